@@ -1,0 +1,6 @@
+"""Where X and y come from: a seeded generator, and readers for users' files."""
+
+from .dataset import Dataset
+from .generator import RESPONSE_OF_LOSS, TRUTH_OF_PENALTY, generate
+
+__all__ = ["RESPONSE_OF_LOSS", "TRUTH_OF_PENALTY", "Dataset", "generate"]
