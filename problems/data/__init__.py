@@ -2,5 +2,6 @@
 
 from .dataset import Dataset
 from .generator import RESPONSE_OF_LOSS, TRUTH_OF_PENALTY, generate
+from .readers import load
 
-__all__ = ["RESPONSE_OF_LOSS", "TRUTH_OF_PENALTY", "Dataset", "generate"]
+__all__ = ["RESPONSE_OF_LOSS", "TRUTH_OF_PENALTY", "Dataset", "generate", "load"]

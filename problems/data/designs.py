@@ -78,7 +78,7 @@ def _zipf_rates(p: int, density: float) -> Floats:
     return np.minimum(scale * shape, HIGHEST_RATE)
 
 
-def _slabs(sizes: Any) -> Iterator[tuple[int, int]]:
+def slabs(sizes: Any) -> Iterator[tuple[int, int]]:
     """Ranges of columns, each of about SLAB_ENTRIES entries."""
     cuts = np.flatnonzero(np.diff(np.cumsum(sizes) // SLAB_ENTRIES)) + 1
     return pairwise([0, *cuts.tolist(), len(sizes)])
@@ -94,7 +94,7 @@ def _scatter(rng: Generator, n: int, rates: Floats, values: Callable[[Any], Any]
     index_type = np.int32 if max(capacity, n, len(rates)) < 2**31 else np.int64
     data, rows = np.empty(capacity), np.empty(capacity, index_type)
     starts = np.zeros(len(rates) + 1, index_type)
-    for first, last in _slabs(draws):
+    for first, last in slabs(draws):
         edges = np.arange(last - first + 1) * n
         places = np.repeat(edges[:-1], draws[first:last])
         places += rng.integers(n, size=len(places))
@@ -111,7 +111,7 @@ def _weigh_as_tfidf(X: Any) -> None:
     documents = np.diff(X.indptr)
     rarity = 1 + np.log((1 + n) / (1 + documents))
     squares = np.zeros(n)
-    for first, last in _slabs(documents):
+    for first, last in slabs(documents):
         entries = slice(X.indptr[first], X.indptr[last])
         X.data[entries] *= np.repeat(rarity[first:last], documents[first:last])
         np.add.at(squares, X.indices[entries], X.data[entries] ** 2)

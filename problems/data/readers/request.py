@@ -1,0 +1,42 @@
+"""What the user asked a reader for, and how their names are matched to the data's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..checks import unknown
+
+DROP_ADVICE = "correct it, exclude the column, or drop such rows (--drop-missing)"
+
+
+@dataclass(frozen=True)
+class Request:
+    targets: tuple[str, ...]
+    exclude: tuple[str, ...]
+    categorical: tuple[str, ...]
+    drop_missing: bool
+    sheet: str | None
+
+
+def positions(wanted: Sequence[str], names: Sequence[str], kind: str = "column") -> list[int]:
+    """Where each wanted name stands. Letter case counts only where it tells two names apart."""
+    found = []
+    for name in wanted:
+        matches = [i for i, each in enumerate(names) if each == name.strip()]
+        matches = matches or [i for i, each in enumerate(names) if each.lower() == name.strip().lower()]
+        if not matches:
+            raise unknown(kind, name, filter(None, names))
+        if len(matches) > 1:
+            raise ValueError(f"{len(matches)} {kind}s are named {name!r}; rename all but one")
+        found.append(matches[0])
+    return found
+
+
+def numbered(count: int) -> list[str]:
+    """Names for columns that have none."""
+    return [str(number) for number in range(1, count + 1)]
+
+
+def dropped_rows_note(dropped: int, total: int) -> str:
+    if dropped == total:
+        raise ValueError("every row has a missing or unreadable value; exclude the columns at fault")
+    return f"dropped {dropped:,} of {total:,} rows for missing or unreadable values"

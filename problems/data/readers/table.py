@@ -1,0 +1,142 @@
+"""Turn a DataFrame into a Dataset. Its index gives the row names that messages use."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..checks import listing, require_memory
+from ..dataset import Dataset
+from .cells import MISSING, Column, read_column
+from .request import DROP_ADVICE, Request, dropped_rows_note, positions
+
+USUAL_TARGETS = ("y", "target")
+SUMMARY_WORD = re.compile(r"\s*((grand )?totals?|sum|mean|average):?\s*", re.IGNORECASE)
+
+
+def from_table(frame: Any, request: Request, notes: Sequence[str] = (), decimal: str = ".") -> Dataset:
+    names = [str(name).strip() for name in frame.columns]
+    targets = positions(request.targets or _usual_target(names), names)
+    excluded = set(positions(request.exclude, names)) - set(targets)
+    categorical = set(positions(request.categorical, names))
+    frame, row_notes = _data_rows(frame)
+    columns = {
+        j: read_column(names[j], series, decimal, categorical=j in categorical, is_target=j in targets)
+        for j, (_, series) in enumerate(frame.items())
+        if j not in excluded
+    }
+    _check_targets({names[j]: columns[j] for j in targets})
+    notes = [
+        *notes,
+        *row_notes,
+        *_column_notes({j: c for j, c in columns.items() if j not in targets}, names),
+    ]
+    columns = {j: column for j, column in columns.items() if column.values is not None}
+
+    usable = _usable_rows(frame, columns, names, request.drop_missing)
+    if not usable.all():
+        notes.append(dropped_rows_note(int((~usable).sum()), len(usable)))
+        columns = {j: column._replace(values=column.values[usable]) for j, column in columns.items()}
+    y = _response([columns[j] for j in targets])
+    features = [(names[j] or str(j + 1), column) for j, column in columns.items() if j not in targets]
+    X, feature_names, groups = _design(features, len(y))
+    return Dataset(X, y, feature_names, groups, notes=tuple(notes))
+
+
+def _usual_target(names: list[str]) -> list[str]:
+    found = [name for name in names if name.lower() in USUAL_TARGETS]
+    if len(found) != 1:
+        raise ValueError(f"say which column to predict (--target); the columns are {listing(names)}")
+    return found
+
+
+def _data_rows(frame: Any) -> tuple[Any, list[str]]:
+    """The table without blank rows or a closing row of totals."""
+    if frame.iloc[:, 0].isna().any():
+        frame = frame.dropna(how="all")
+    if not len(frame):
+        raise ValueError("the table has no rows")
+    for j, cell in enumerate(frame.iloc[-1]):
+        if isinstance(cell, str) and SUMMARY_WORD.fullmatch(cell) and (frame.iloc[:, j] == cell).sum() == 1:
+            return _data_rows(frame.iloc[:-1])[0], [f"left out the last row, which is marked {cell!r}"]
+    return frame, []
+
+
+def _check_targets(targets: dict[str, Column]) -> None:
+    for name, column in targets.items():
+        if column.values is None:
+            raise ValueError(
+                f"the target {name!r} holds {'dates' if column.kind == 'dates' else 'no values'}"
+            )
+        if column.levels and len(targets) > 1:
+            raise ValueError(
+                f"several targets must all be numbers, but {name!r} has {listing(column.levels)}"
+            )
+
+
+def _column_notes(columns: dict[int, Column], names: list[str]) -> list[str]:
+    notes = []
+    for kind, action in {
+        "categories": "one-hot encoded",
+        "row labels": "left out as row labels",
+        "dates": "left out as dates",
+        "empty": "left out as empty",
+    }.items():
+        found = [j for j, column in columns.items() if column.kind == kind and (names[j] or kind != "empty")]
+        if found:
+            notes.append(f"{action}: {listing(names[j] or f'column {j + 1}' for j in found)}")
+    for j, column in columns.items():
+        spellings: dict[str, str] = {}
+        for level in column.levels:
+            if (first := spellings.setdefault(level.casefold().rstrip("."), level)) != level:
+                notes.append(f"in {names[j]!r}, {first!r} and {level!r} count as different categories")
+                break
+    return notes
+
+
+def _usable_rows(frame: Any, columns: dict[int, Column], names: list[str], drop_missing: bool) -> Any:
+    import pandas as pd
+
+    usable = np.ones(len(frame), bool)
+    for column in columns.values():
+        usable &= np.isfinite(column.values)
+    if drop_missing or usable.all():
+        return usable
+    at = int(usable.argmin())
+    j = next(j for j, column in columns.items() if not np.isfinite(column.values[at]))
+    cell = frame.iat[at, j]
+    missing = pd.isna(cell) or str(cell).strip() in MISSING
+    fault = "the value is missing" if missing else f"{str(cell)!r} is not a finite number"
+    raise ValueError(
+        f"row {frame.index[at]}, column {names[j]!r}: {fault} "
+        f"({(~usable).sum():,} of {len(usable):,} rows are affected); {DROP_ADVICE}"
+    )
+
+
+def _response(targets: list[Column]) -> Any:
+    if len(targets) > 1:
+        return np.column_stack([column.values for column in targets])
+    values, levels = targets[0].values, targets[0].levels
+    return np.array(levels)[values.astype(int)] if levels else values.copy()
+
+
+def _design(features: list[tuple[str, Column]], n: int) -> tuple[Any, list[str], Any]:
+    """X, its column names, and groups that tie each category's indicator columns together."""
+    if not features:
+        raise ValueError("no column is left to predict from")
+    # Of two levels, one column says everything. More get a column each, so that none is the baseline.
+    kept = [column.levels[1:] if len(column.levels) == 2 else column.levels for _, column in features]
+    widths = [len(levels) or 1 for levels in kept]
+    widest = features[int(np.argmax(widths))][0]
+    advice = f"; exclude {widest!r}, which has {max(widths):,} categories" if max(widths) > 1 else ""
+    require_memory(8 * n * sum(widths), f"a {n:,} × {sum(widths):,} design", advice)
+    X = np.zeros((n, sum(widths)), order="F")
+    names: list[str] = []
+    for (name, column), levels in zip(features, kept, strict=True):
+        if len(levels) > 1:
+            X[np.arange(n), len(names) + column.values.astype(int)] = 1
+        else:
+            X[:, len(names)] = 1 if len(column.levels) == 1 else column.values
+        names += [f"{name}={level}" for level in levels] or [name]
+    return X, names, np.repeat(np.arange(len(widths)), widths) if max(widths) > 1 else None

@@ -1,0 +1,71 @@
+"""Files with named columns: delimited text, spreadsheets and Parquet."""
+
+import warnings
+from pathlib import Path
+
+from ..checks import require_memory
+from ..dataset import Dataset
+from .cells import MISSING
+from .layout import decimal_mark, find_header, split
+from .request import Request, positions
+from .table import from_table
+from .text import ENCODING, SAMPLE_LINES, first_lines, opened
+
+BYTES_PER_CELL = 16  # once in the DataFrame and once in X
+
+
+def read_delimited(path: Path, request: Request) -> Dataset:
+    import pandas as pd
+
+    lines = first_lines(path)
+    separator, rows = split(lines)
+    header = find_header(rows)
+    decimal = decimal_mark(separator, rows)
+    cells = path.stat().st_size * sum(map(len, rows)) / sum(map(len, lines))
+    require_memory(BYTES_PER_CELL * cells, "the table")
+    with opened(path, "rt", encoding=ENCODING) as file, warnings.catch_warnings():
+        # A column of mixed types is sorted out, or reported, by `from_table`.
+        warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+        frame = pd.read_csv(
+            file,
+            sep=r"\s+" if separator == " " else separator,
+            decimal=decimal,
+            header=None,
+            names=range(len(header.names)),
+            skiprows=header.rows_above_data,
+            skipinitialspace=True,
+            skip_blank_lines=False,  # keeps the row numbers those of the file
+            keep_default_na=False,
+            na_values=MISSING,
+        )
+    frame.columns = header.names
+    frame.index += header.rows_above_data + 1
+    notes = header.notes + ["commas are read as decimal marks"] * (decimal == ",")
+    return from_table(frame, request, notes, decimal)
+
+
+def read_spreadsheet(path: Path, request: Request) -> Dataset:
+    import pandas as pd
+
+    with pd.ExcelFile(path, engine="calamine") as book:
+        sheets = book.sheet_names
+        sheet = sheets[positions([request.sheet], sheets, "sheet")[0] if request.sheet else 0]
+        cells = pd.read_excel(book, sheet, header=None, dtype=object, keep_default_na=False, na_values=[""])
+    top = cells.head(SAMPLE_LINES).to_numpy(na_value="")
+    header = find_header([[str(cell).strip() for cell in row] for row in top])
+    frame = cells.iloc[header.rows_above_data :].infer_objects()
+    frame.columns = header.names
+    frame.index += 1
+    notes = [f"read the sheet {sheet!r}, one of {len(sheets)}"] * (len(sheets) > 1)
+    return from_table(frame, request, notes + header.notes)
+
+
+def read_parquet(path: Path, request: Request) -> Dataset:
+    import pandas as pd
+    from pyarrow.parquet import ParquetDataset
+
+    parts = [part.metadata for part in ParquetDataset(path).fragments]
+    require_memory(BYTES_PER_CELL * sum(part.num_rows * part.num_columns for part in parts), "the table")
+    frame = pd.read_parquet(path)
+    frame.index = pd.RangeIndex(1, len(frame) + 1)
+    return from_table(frame, request)
