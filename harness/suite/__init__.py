@@ -1,0 +1,1 @@
+"""What is raced: settings, problems and solvers, from TOML, flags or Python."""

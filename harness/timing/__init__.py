@@ -1,0 +1,1 @@
+"""What happens inside a worker: one solver is timed and certified."""
