@@ -145,10 +145,11 @@ def test_data_frames_spreadsheets_and_parquet(frame, tmp_path):
         frame.to_excel(book, sheet_name="Data", startrow=2, startcol=1)
     frame.to_parquet(tmp_path / "a.parquet")
     assert_is_the_sample(load(tmp_path / "a.xlsx", sheet="Data"))
+    assert_is_the_sample(load(tmp_path / "a.xlsx"))
     assert_is_the_sample(load(tmp_path / "a.parquet"))
     assert_is_the_sample(load(frame.convert_dtypes().astype({"city": "category"})))
     before = frame.copy()
-    load(frame, standardize=True)
+    assert load(frame, exclude="city", standardize=True).X.std() == pytest.approx(1)
     pd.testing.assert_frame_equal(frame, before)
 
 

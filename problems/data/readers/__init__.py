@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..dataset import Dataset
 from ..standardize import standardize_in_place
 from . import catalogues, matrix_files, table_files
@@ -53,7 +55,9 @@ def load(
     else:
         raise ValueError(f"data comes from a path, a name or a pandas DataFrame, not {type(source).__name__}")
     if standardize:
-        return replace(dataset, notes=(*dataset.notes, standardize_in_place(dataset.X)))
+        # A view may be of the caller's DataFrame.
+        X = np.require(dataset.X, requirements="OW") if isinstance(dataset.X, np.ndarray) else dataset.X
+        return replace(dataset, X=X, notes=(*dataset.notes, standardize_in_place(X)))
     return dataset
 
 

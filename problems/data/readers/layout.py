@@ -48,8 +48,8 @@ def _usual_width(rows: Rows) -> tuple[int, int]:
     return max(widths.items(), key=lambda pair: pair[::-1], default=(0, 0))
 
 
-def decimal_mark(separator: str, rows: Rows) -> str:
-    cells = [cell for row in rows for cell in row[:SAMPLE_COLUMNS]] if separator != "," else []
+def decimal_mark(rows: Rows) -> str:
+    cells = [cell for row in rows for cell in row[:SAMPLE_COLUMNS]]
     commas = sum(bool(COMMA_DECIMAL.fullmatch(cell)) for cell in cells)
     return "," if commas > sum(bool(POINT_DECIMAL.fullmatch(cell)) for cell in cells) else "."
 

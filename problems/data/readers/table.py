@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from ..dataset import Dataset
 from .cells import MISSING, Column, read_column
 from .request import DROP_ADVICE, Request, dropped_rows_note, positions
 
+COPY_PARTS = 8
 USUAL_TARGETS = ("y", "target")
 SUMMARY_WORD = re.compile(r"\s*((grand )?totals?|sum|mean|average):?\s*", re.IGNORECASE)
 
@@ -32,6 +34,7 @@ def from_table(frame: Any, request: Request, notes: Sequence[str] = (), decimal:
         *row_notes,
         *_column_notes({j: c for j, c in columns.items() if j not in targets}, names),
     ]
+    notes += ["commas are read as decimal marks"] * (decimal == ",")
     columns = {j: column for j, column in columns.items() if column.values is not None}
 
     usable = _usable_rows(frame, columns, names, request.drop_missing)
@@ -39,8 +42,15 @@ def from_table(frame: Any, request: Request, notes: Sequence[str] = (), decimal:
         notes.append(dropped_rows_note(int((~usable).sum()), len(usable)))
         columns = {j: column._replace(values=column.values[usable]) for j, column in columns.items()}
     y = _response([columns[j] for j in targets])
-    features = [(names[j] or str(j + 1), column) for j, column in columns.items() if j not in targets]
-    X, feature_names, groups = _design(features, len(y))
+    features = {j: column for j, column in columns.items() if j not in targets}
+    if not features:
+        raise ValueError("no column is left to predict from")
+    names = [name or str(number) for number, name in enumerate(names, 1)]
+    span = frame.iloc[:, min(features) : max(features) + 1]
+    if span.shape == (len(y), len(features)) and set(span.dtypes) == {np.dtype(float)} and not categorical:
+        # Nothing to convert or leave out: pandas gives its own memory, if that is in one piece.
+        return Dataset(span.to_numpy(), y, [names[j] for j in features], notes=tuple(notes))
+    X, feature_names, groups = _design([(names[j], column) for j, column in features.items()], len(y))
     return Dataset(X, y, feature_names, groups, notes=tuple(notes))
 
 
@@ -123,8 +133,6 @@ def _response(targets: list[Column]) -> Any:
 
 def _design(features: list[tuple[str, Column]], n: int) -> tuple[Any, list[str], Any]:
     """X, its column names, and groups that tie each category's indicator columns together."""
-    if not features:
-        raise ValueError("no column is left to predict from")
     # Of two levels, one column says everything. More get a column each, so that none is the baseline.
     kept = [column.levels[1:] if len(column.levels) == 2 else column.levels for _, column in features]
     widths = [len(levels) or 1 for levels in kept]
@@ -132,11 +140,22 @@ def _design(features: list[tuple[str, Column]], n: int) -> tuple[Any, list[str],
     advice = f"; exclude {widest!r}, which has {max(widths):,} categories" if max(widths) > 1 else ""
     require_memory(8 * n * sum(widths), f"a {n:,} × {sum(widths):,} design", advice)
     X = np.zeros((n, sum(widths)), order="F")
-    names: list[str] = []
-    for (name, column), levels in zip(features, kept, strict=True):
-        if len(levels) > 1:
-            X[np.arange(n), len(names) + column.values.astype(int)] = 1
-        else:
-            X[:, len(names)] = 1 if len(column.levels) == 1 else column.values
-        names += [f"{name}={level}" for level in levels] or [name]
+    starts = np.cumsum([0, *widths])
+
+    def fill(part: Any) -> None:
+        for j in part:
+            column = features[j][1]
+            for offset, level in enumerate(range(len(column.levels))[-widths[j] :]):
+                np.copyto(X[:, starts[j] + offset], column.values == level)
+            if not column.levels:
+                X[:, starts[j]] = column.values
+
+    # pandas parses on several threads, so a copy on one would take as long as the parsing.
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(fill, np.array_split(np.arange(len(features)), COPY_PARTS)))
+    names = [
+        f"{name}={level}" if levels else name
+        for (name, _), levels in zip(features, kept, strict=True)
+        for level in levels or [""]
+    ]
     return X, names, np.repeat(np.arange(len(widths)), widths) if max(widths) > 1 else None

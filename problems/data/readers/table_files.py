@@ -9,7 +9,7 @@ from .cells import MISSING
 from .layout import decimal_mark, find_header, split
 from .request import Request, positions
 from .table import from_table
-from .text import ENCODING, SAMPLE_LINES, first_lines, opened
+from .text import ENCODING, SAMPLE_LINES, first_lines
 
 BYTES_PER_CELL = 16  # once in the DataFrame and once in X
 
@@ -20,14 +20,15 @@ def read_delimited(path: Path, request: Request) -> Dataset:
     lines = first_lines(path)
     separator, rows = split(lines)
     header = find_header(rows)
-    decimal = decimal_mark(separator, rows)
+    decimal = "." if separator == "," else decimal_mark(rows)
     cells = path.stat().st_size * sum(map(len, rows)) / sum(map(len, lines))
     require_memory(BYTES_PER_CELL * cells, "the table")
-    with opened(path, "rt", encoding=ENCODING) as file, warnings.catch_warnings():
+    with warnings.catch_warnings():
         # A column of mixed types is sorted out, or reported, by `from_table`.
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)
         frame = pd.read_csv(
-            file,
+            path,  # not an open file, which pandas cannot read in parallel
+            encoding=ENCODING,
             sep=r"\s+" if separator == " " else separator,
             decimal=decimal,
             header=None,
@@ -40,24 +41,25 @@ def read_delimited(path: Path, request: Request) -> Dataset:
         )
     frame.columns = header.names
     frame.index += header.rows_above_data + 1
-    notes = header.notes + ["commas are read as decimal marks"] * (decimal == ",")
-    return from_table(frame, request, notes, decimal)
+    return from_table(frame, request, header.notes, decimal)
 
 
 def read_spreadsheet(path: Path, request: Request) -> Dataset:
     import pandas as pd
 
     with pd.ExcelFile(path, engine="calamine") as book:
-        sheets = book.sheet_names
-        sheet = sheets[positions([request.sheet], sheets, "sheet")[0] if request.sheet else 0]
-        cells = pd.read_excel(book, sheet, header=None, dtype=object, keep_default_na=False, na_values=[""])
-    top = cells.head(SAMPLE_LINES).to_numpy(na_value="")
+        names = book.sheet_names
+        wanted = positions([request.sheet], names, "sheet") if request.sheet else list(range(len(names)))
+        sheets = pd.read_excel(book, wanted, header=None, dtype=object, keep_default_na=False, na_values=[""])
+    largest = max(sheets, key=lambda number: sheets[number].size)
+    top = sheets[largest].head(SAMPLE_LINES).to_numpy(na_value="")
     header = find_header([[str(cell).strip() for cell in row] for row in top])
-    frame = cells.iloc[header.rows_above_data :].infer_objects()
+    frame = sheets[largest].iloc[header.rows_above_data :].infer_objects()
     frame.columns = header.names
     frame.index += 1
-    notes = [f"read the sheet {sheet!r}, one of {len(sheets)}"] * (len(sheets) > 1)
-    return from_table(frame, request, notes + header.notes)
+    notes = [f"read {names[largest]!r}, the largest of {len(names)} sheets"] * (len(sheets) > 1)
+    texts = [[cell for cell in row if isinstance(cell, str)] for row in top]
+    return from_table(frame, request, notes + header.notes, decimal_mark(texts))
 
 
 def read_parquet(path: Path, request: Request) -> Dataset:
