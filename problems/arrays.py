@@ -1,5 +1,9 @@
 """Array types, and the checks that turn user input into them."""
 
+import difflib
+import math
+from collections.abc import Iterable
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -7,3 +11,51 @@ from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
+Mask: TypeAlias = NDArray[np.bool_]
+
+
+def as_floats(values: Any, name: str) -> Floats:
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind == "c":
+            raise TypeError("it is complex")
+        return array.astype(np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be an array of real numbers: {error}") from None
+
+
+def as_finite(values: Any, name: str) -> Floats:
+    array = as_floats(values, name)
+    if not np.isfinite(array).all():
+        where = np.argwhere(~np.isfinite(np.atleast_1d(array)))[0]
+        raise ValueError(f"{name} has NaN or infinity at index {', '.join(map(str, where))}")
+    return array
+
+
+def as_weights(values: Any, name: str, count: int, per: str) -> Floats:
+    array = as_finite(values, name)
+    if array.shape != (count,):
+        raise ValueError(f"{name} must have one value per {per} of X ({count}), not shape {array.shape}")
+    if array.min() < 0:
+        raise ValueError(f"{name} must not be negative, but entry {array.argmin()} is {array.min():g}")
+    return array
+
+
+def as_number(value: Any, name: str, low: float = 0.0, high: float = math.inf) -> float:
+    if not (isinstance(value, float | Real) and low <= value <= high and math.isfinite(value)):
+        limits = f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
+        raise ValueError(f"{name} must be a finite number {limits}, not {value}")
+    return float(value)
+
+
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
+    view = array.view()
+    view.setflags(write=False)
+    return view
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> ValueError:
+    known = list(known)
+    near = difflib.get_close_matches(str(name).lower(), known, n=1)
+    hint = f" (did you mean {near[0]!r}?)" if near else ""
+    return ValueError(f"unknown {kind} {name!r}{hint}; choose from: {', '.join(known) or 'none'}")

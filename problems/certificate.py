@@ -1,0 +1,70 @@
+"""The duality gap of an answer, recomputed from X, y and β. It takes nothing on trust from a solver."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .arrays import Floats, as_number
+from .dual_point import DualPoint, dual_point
+from .losses import DataFit
+from .penalties import Term
+from .problem import Problem
+
+
+class Certificate(NamedTuple):
+    gap: float  # (primal − dual) ÷ scale; if the problem is not convex, the stationarity residual
+    primal: float
+    dual: float  # no answer has a lower objective; −inf if the problem is not convex
+    scale: float  # the null model's objective − the loss's infimum
+    kkt: float  # the worst violation of the optimality conditions
+    convex: bool
+
+
+def certify(problem: Problem, lam: float, coef: Any, intercept: Any = 0.0) -> Certificate:
+    """Bound how far `coef` and `intercept` are from optimal."""
+    lam, fit, term = as_number(lam, "lam"), problem.fit, problem.term
+    with np.errstate(all="ignore"):  # a diverged answer gets an infinite gap, not a warning
+        coef, intercept = problem.to_centred(coef, intercept)
+        primal = math.inf
+        if np.isfinite(coef).all() and np.isfinite(intercept).all():
+            eta = problem.eta(coef, intercept)
+            value, residual = fit.evaluate(eta)
+            primal = value + term.value(coef, lam)
+        if not math.isfinite(primal):
+            return Certificate(math.inf, math.inf, -math.inf, problem.scale, math.inf, problem.convex)
+
+        drift = float(np.abs(residual.sum(axis=1)).max()) if problem.intercept else 0.0
+        if problem.intercept and problem.convex:
+            residual = fit.balanced(residual)
+        design, _, curvatures, _ = problem.centred
+        correlations = design.rmatvec(residual) * (curvatures > 0)[:, None]
+        kkt = max(term.violation(coef, correlations, lam), drift)
+        if not problem.convex:
+            return Certificate(kkt / kkt_scale(problem), primal + fit.infimum, -math.inf, problem.scale, kkt, False)
+
+        dual = dual_bound(fit, term, lam, dual_point(problem, lam, coef, eta, residual, correlations))[0]
+    gap = max(primal - dual, 0.0) / problem.scale
+    return Certificate(gap, primal + fit.infimum, dual + fit.infimum, problem.scale, kkt, True)
+
+
+def kkt_scale(problem: Problem) -> float:
+    """What a stationarity residual is relative to."""
+    return problem.lambda_max() or 1.0
+
+
+def dual_bound(fit: DataFit, term: Term, lam: float, point: DualPoint) -> tuple[float, float]:
+    """The best dual value, above the loss's infimum, among feasible multiples of a point; and that multiple."""
+    best = 0.0, 0.0  # zero is always feasible
+    if not point.feasible:
+        return best
+    norm = term.dual_norm(point.correlations)
+    shrinks = [lam / norm if norm > lam else 1.0]
+    if term.smooth_dual and 0 < lam < norm:
+        shrinks.append(1.0)
+    for shrink in shrinks:
+        scaled: Floats = shrink * point.correlations
+        dual = fit.dual(point.eta, point.residual, shrink) - (term.conjugate(scaled, lam) if term.smooth_dual else 0)
+        if dual > best[0]:
+            best = dual, shrink
+    return best

@@ -1,0 +1,55 @@
+"""Dense and sparse designs, and the checks that a user's X goes through."""
+
+from typing import Any
+
+import numpy as np
+
+from ..arrays import as_floats, read_only
+from .base import Design, Moments
+from .dense import DenseDesign
+from .sparse import SparseDesign
+
+__all__ = ["DenseDesign", "Design", "Moments", "SparseDesign", "as_matrix", "design_of", "why_not_finite"]
+
+MAX_SPARSE_ROWS = 2**31 - 1
+
+
+def as_matrix(X: Any) -> Any:
+    """X as a read-only float64 array or canonical CSC array, copied only if it is neither."""
+    sparse = hasattr(X, "tocsc")
+    if not sparse:
+        X = as_floats(X, "X")
+    if X.ndim != 2:
+        raise ValueError(f"X must have two dimensions (rows and columns), not shape {X.shape}")
+    if 0 in X.shape:
+        raise ValueError(f"X is empty: its shape is {X.shape}")
+    if sparse:
+        return _as_csc(X)
+    return read_only(X if X.flags.forc and X.flags.aligned else np.array(X, order="F"))
+
+
+def _as_csc(X: Any) -> Any:
+    from scipy.sparse import csc_array
+
+    if X.shape[0] > MAX_SPARSE_ROWS:
+        raise ValueError(f"a sparse X may have {MAX_SPARSE_ROWS:,} rows, not {X.shape[0]:,}")
+    X = X.tocsc()
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    parts = as_floats(X.data[: X.nnz], "X"), X.indices[: X.nnz], X.indptr
+    X = csc_array(tuple(read_only(np.ascontiguousarray(part)) for part in parts), shape=X.shape)
+    X.has_canonical_format = True
+    return X
+
+
+def design_of(X: Any) -> Design:
+    return DenseDesign(read_only(X)) if isinstance(X, np.ndarray) else SparseDesign.of(X)
+
+
+def why_not_finite(X: Any, column: int) -> str:
+    """Explain a column whose mean square is not finite."""
+    values = X[:, column] if isinstance(X, np.ndarray) else X[:, [column]].toarray().ravel()
+    for row in np.flatnonzero(~np.isfinite(values))[:1]:
+        return f"X has NaN or infinity at row {row}, column {column}"
+    return f"column {column} of X is too large to square in float64; rescale it"

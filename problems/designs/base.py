@@ -1,0 +1,85 @@
+"""What solvers may ask of X."""
+
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+from ..arrays import Floats, Ints
+
+
+class Moments(NamedTuple):
+    """What one pass over X tells about each column."""
+
+    means: Floats  # zero when there is no intercept
+    curvatures: Floats  # weighted mean square about `means`; exactly zero for a constant column
+    correlations: Floats  # of the centred column with a given residual
+
+
+class Design(ABC):
+    """The matrix X − 1·meansᵀ, which is never formed.
+
+    Vectors over the rows are (tasks, n) arrays, and vectors over the columns are (p, tasks).
+    """
+
+    shape: tuple[int, int]
+    means: Floats | None = None
+
+    def matvec(self, coef: Floats) -> Floats:
+        eta = self._matvec(coef)
+        if self.means is not None:
+            eta -= (self.means @ coef)[:, None]
+        return eta
+
+    def rmatvec(self, residual: Floats) -> Floats:
+        correlations = self._rmatvec(residual)
+        if self.means is not None:
+            correlations -= self.means[:, None] * residual.sum(axis=1)
+        return correlations
+
+    @abstractmethod
+    def _matvec(self, coef: Floats) -> Floats: ...
+
+    @abstractmethod
+    def _rmatvec(self, residual: Floats) -> Floats: ...
+
+    @property
+    @abstractmethod
+    def entries(self) -> int:
+        """How many numbers a pass reads."""
+
+    @property
+    @abstractmethod
+    def columns(self) -> Any:
+        """The stored, uncentred columns, as a kernel type with `dot` and `axpy`."""
+
+    @property
+    @abstractmethod
+    def take_cost(self) -> float:
+        """Taking a column and reading it costs this many times its share of a pass."""
+
+    @abstractmethod
+    def moments(self, weights: Floats, residual: Floats, centre: bool) -> Moments:
+        """`weights` sum to one; if `centre`, `residual` sums to zero."""
+
+    @abstractmethod
+    def shifted(self, shifts: Floats) -> "Design":
+        """A copy with `shifts` subtracted from the stored entries of each column."""
+
+    @abstractmethod
+    def take(self, columns: Ints, known: "Design | None" = None) -> "Design":
+        """Those columns, stored by column. `known`, an earlier take of the first few, is reused."""
+
+    @abstractmethod
+    def after_ones(self) -> "Design":
+        """A column of ones, then the stored columns, with no implicit centring."""
+
+    @abstractmethod
+    def gram(self, weights: Floats, out: Floats, first: int = 0) -> None:
+        """Fill the rows of `out` from `first` on, up to the diagonal at least, with Xᵀ·diag(weights)·X."""
+
+    @abstractmethod
+    def scaled_gram(self, columns: Ints, tasks: Ints, scales: Floats) -> Floats:
+        """ZᵀZ, where column q of Z is stored column `columns[q]` times `scales[tasks[q]]`."""
+
+    @abstractmethod
+    def gram_cost(self) -> float:
+        """The time of a whole Gram matrix, in units of reading one entry."""

@@ -1,0 +1,196 @@
+"""A dense X, left in the memory order in which it came."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Ints, read_only
+from ..jit import kernel, kernel_type
+from .base import Design, Moments
+
+
+@kernel_type
+class DenseColumns(NamedTuple):
+    values: Floats  # a row per column of X
+
+    def dot(self, j: int, vector: Floats) -> float:
+        column, total = self.values[j], 0.0
+        for i in range(len(column)):
+            total += column[i] * vector[i]
+        return total
+
+    def weighted_dot(self, j: int, weights: Floats, vector: Floats) -> float:
+        column, total = self.values[j], 0.0
+        for i in range(len(column)):
+            total += column[i] * weights[i] * vector[i]
+        return total
+
+    def axpy(self, j: int, scale: float, vector: Floats) -> None:
+        column = self.values[j]
+        for i in range(len(column)):
+            vector[i] += scale * column[i]
+
+    def weighted_axpy(self, j: int, scale: float, weights: Floats, vector: Floats) -> None:
+        column = self.values[j]
+        for i in range(len(column)):
+            vector[i] += scale * weights[i] * column[i]
+
+    def weighted_square(self, j: int, weights: Floats) -> float:
+        return self.weighted_dot(j, weights, self.values[j])
+
+
+class DenseDesign(Design):
+    def __init__(self, X: Floats, means: Floats | None = None, store: Floats | None = None) -> None:
+        self.X, self.means, self.shape = X, means, (len(X), X.shape[1])
+        self._store = store  # the buffer behind a take, with room for more columns
+
+    def _matvec(self, coef: Floats) -> Floats:
+        return np.dot(coef.T, self.X.T)  # type: ignore[no-any-return]
+
+    def _rmatvec(self, residual: Floats) -> Floats:
+        return np.dot(self.X.T, residual.T)  # type: ignore[no-any-return]
+
+    @property
+    def entries(self) -> int:
+        return self.X.size
+
+    @property
+    def columns(self) -> DenseColumns:
+        return DenseColumns(read_only(np.ascontiguousarray(self.X.T)))
+
+    @property
+    def take_cost(self) -> float:
+        return 4.0 if self.X.flags.f_contiguous else 20.0
+
+    def moments(self, weights: Floats, residual: Floats, centre: bool) -> Moments:
+        sums = np.zeros((3, self.shape[1]))
+        if self.X.flags.f_contiguous:
+            _sums_by_column(self.X.T, weights, residual, centre, sums)
+        else:
+            _sums_by_row(self.X, weights, residual, centre, sums)
+        return Moments(sums[0], sums[1], sums[2])
+
+    def shifted(self, shifts: Floats) -> "DenseDesign":
+        return DenseDesign(read_only(self.X - shifts))
+
+    def take(self, columns: Ints, known: Design | None = None) -> "DenseDesign":
+        (n, p), count = self.shape, len(columns)
+        first, store = (known.shape[1], known._store) if isinstance(known, DenseDesign) else (0, None)
+        if store is None or count > len(store):
+            old, store = store, np.empty((max(count, min(p, 4 * count + 64)), n))
+            if old is not None:
+                store[:first] = old[:first]
+        new = columns[first:]
+        means = np.zeros(len(new)) if self.means is None else self.means[new]
+        if self.X.flags.f_contiguous:
+            _gather_by_column(self.X.T, new, means, store[first:count])
+        else:
+            _gather_by_row(self.X, new, means, store[first:count])
+        return DenseDesign(read_only(store[:count].T), store=store)
+
+    def after_ones(self) -> "DenseDesign":
+        store = np.empty((self.shape[1] + 1, self.shape[0]))
+        store[0], store[1:] = 1.0, self.X.T
+        return DenseDesign(read_only(store.T))
+
+    def gram(self, weights: Floats, out: Floats, first: int = 0) -> None:
+        p, values = self.shape[1], self.X.T
+        new = values[first:] if len(weights) == 1 else values[first:] * weights
+        # NumPy sees the symmetry of the second product when both factors are one array.
+        if first:
+            np.matmul(new, values[:first].T, out=out[first:p, :first])
+        np.matmul(new, values[first:].T, out=out[first:p, first:p])
+        if len(weights) == 1:
+            out[first:p, :p] *= weights[0]
+        if self.means is not None:
+            out[first:p, :p] -= self.means[first:, None] * self.means
+
+    def scaled_gram(self, columns: Ints, tasks: Ints, scales: Floats) -> Floats:
+        n, count = self.shape[0], len(columns)
+        # A slab of rows at a time, so that the scaled copy stays in cache.
+        slab = n if n * count < 150_000 else max(512, 80_000 // count)
+        values, buffer, gram = self.columns.values, np.empty(count * min(slab, n)), np.zeros((count, count))
+        for start in range(0, n, slab):
+            scaled = buffer[: count * min(slab, n - start)].reshape(count, -1)
+            _scale_rows(values, columns, tasks, scales, start, scaled)
+            gram += np.dot(scaled, scaled.T)
+        return gram
+
+    def gram_cost(self) -> float:
+        return self.entries * (2 + self.shape[1] / 8)
+
+
+@kernel
+def _first_weighted(weights: Floats) -> int:
+    for i in range(len(weights)):
+        if weights[i] > 0:
+            return i
+    return 0
+
+
+# Both orders sum about a column's first value, so that a large offset costs no digits.
+@kernel
+def _sums_by_column(values: Floats, weights: Floats, residual: Floats, centre: bool, sums: Floats) -> None:
+    first = _first_weighted(weights)
+    for j in range(len(values)):
+        column = values[j]
+        origin = column[first] if centre else 0.0
+        mean = square = correlation = 0.0
+        for i in range(len(column)):
+            x = column[i] - origin
+            weighted = weights[i] * x
+            mean += weighted
+            square += weighted * x
+            correlation += residual[i] * x
+        mean *= centre
+        sums[0, j], sums[1, j], sums[2, j] = origin + mean, square - mean * mean, correlation
+
+
+@kernel
+def _sums_by_row(X: Floats, weights: Floats, residual: Floats, centre: bool, sums: Floats) -> None:
+    n, p = X.shape
+    origins = X[_first_weighted(weights)]
+    means, squares, correlations = sums[0], sums[1], sums[2]
+    # Four rows at a time, to store each sum less often; rows past the end get no weight.
+    for a in range(0, n, 4):
+        b, c, d = min(a + 1, n - 1), min(a + 2, n - 1), min(a + 3, n - 1)
+        wa, wb, wc, wd = weights[a], weights[b] * (b > a), weights[c] * (c > b), weights[d] * (d > c)
+        ra, rb, rc, rd = residual[a], residual[b] * (b > a), residual[c] * (c > b), residual[d] * (d > c)
+        A, B, C, D = X[a], X[b], X[c], X[d]
+        for j in range(p):
+            origin = origins[j] if centre else 0.0
+            xa, xb, xc, xd = A[j] - origin, B[j] - origin, C[j] - origin, D[j] - origin
+            means[j] += wa * xa + wb * xb + wc * xc + wd * xd
+            squares[j] += wa * xa * xa + wb * xb * xb + wc * xc * xc + wd * xd * xd
+            correlations[j] += ra * xa + rb * xb + rc * xc + rd * xd
+    for j in range(p):
+        mean = means[j] * centre
+        squares[j] -= mean * mean
+        means[j] = origins[j] * centre + mean
+
+
+@kernel
+def _gather_by_column(values: Floats, columns: Ints, means: Floats, out: Floats) -> None:
+    for q in range(len(columns)):
+        source, target, mean = values[columns[q]], out[q], means[q]
+        for i in range(len(source)):
+            target[i] = source[i] - mean
+
+
+@kernel
+def _gather_by_row(X: Floats, columns: Ints, means: Floats, out: Floats) -> None:
+    # A band of rows at a time: its pages stay mapped, and each write fills whole cache lines.
+    for start in range(0, len(X), 16):
+        band = X[start : start + 16]
+        for q in range(len(columns)):
+            j, target, mean = np.uint64(columns[q]), out[q, start:], means[q]
+            for i in range(len(band)):
+                target[i] = band[i, j] - mean
+
+
+@kernel
+def _scale_rows(values: Floats, columns: Ints, tasks: Ints, scales: Floats, start: int, out: Floats) -> None:
+    for q in range(len(columns)):
+        source, scale, target = values[columns[q], start:], scales[tasks[q], start:], out[q]
+        for i in range(len(target)):
+            target[i] = source[i] * scale[i]

@@ -1,0 +1,224 @@
+"""A sparse X, by compressed columns. Taking columns copies no entries, and centring is implicit."""
+
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Floats, Ints, read_only
+from ..jit import kernel, kernel_type
+from .base import Design, Moments
+
+THREADED_ENTRIES = 4_000_000
+
+
+@kernel_type
+class SparseColumns(NamedTuple):
+    values: Floats
+    rows: NDArray[np.uint32]  # unsigned, which spares kernels the test for a negative index
+    starts: Ints
+    ends: Ints
+
+    def stored(self, j: int) -> tuple[NDArray[np.uint32], Floats]:
+        return self.rows[self.starts[j] : self.ends[j]], self.values[self.starts[j] : self.ends[j]]
+
+    def dot(self, j: int, vector: Floats) -> float:
+        total = 0.0
+        for t in range(np.uint64(self.starts[j]), np.uint64(self.ends[j])):
+            total += self.values[t] * vector[self.rows[t]]
+        return total
+
+    def weighted_dot(self, j: int, weights: Floats, vector: Floats) -> float:
+        total = 0.0
+        for t in range(np.uint64(self.starts[j]), np.uint64(self.ends[j])):
+            total += self.values[t] * weights[self.rows[t]] * vector[self.rows[t]]
+        return total
+
+    def axpy(self, j: int, scale: float, vector: Floats) -> None:
+        for t in range(np.uint64(self.starts[j]), np.uint64(self.ends[j])):
+            vector[self.rows[t]] += scale * self.values[t]
+
+    def weighted_axpy(self, j: int, scale: float, weights: Floats, vector: Floats) -> None:
+        for t in range(np.uint64(self.starts[j]), np.uint64(self.ends[j])):
+            vector[self.rows[t]] += scale * self.values[t] * weights[self.rows[t]]
+
+    def weighted_square(self, j: int, weights: Floats) -> float:
+        total = 0.0
+        for t in range(np.uint64(self.starts[j]), np.uint64(self.ends[j])):
+            total += self.values[t] * self.values[t] * weights[self.rows[t]]
+        return total
+
+
+class SparseDesign(Design):
+    def __init__(self, columns: SparseColumns, n: int, means: Floats | None = None) -> None:
+        self._columns, self.means, self.shape = columns, means, (n, len(columns.starts))
+
+    @classmethod
+    def of(cls, X: Any) -> "SparseDesign":
+        rows, pointers = X.indices.astype(np.int32, copy=False).view(np.uint32), X.indptr.astype(np.int64)
+        return cls(SparseColumns(read_only(X.data), read_only(rows), pointers[:-1], pointers[1:]), X.shape[0])
+
+    def _matvec(self, coef: Floats) -> Floats:
+        eta = np.zeros((coef.shape[1], self.shape[0]))
+        _combine(self._columns, np.ascontiguousarray(coef), eta)
+        return eta
+
+    def _rmatvec(self, residual: Floats) -> Floats:
+        p, residual = self.shape[1], np.ascontiguousarray(residual)
+        out = np.empty((p, len(residual)))
+        threads = _allowed_threads() if self.entries * len(residual) > THREADED_ENTRIES else 1
+        if threads == 1:
+            _correlate(self._columns, residual, out, 0, p)
+            return out
+        cuts = np.linspace(0, p, 8 * threads + 1).astype(int).tolist()
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(lambda a, b: _correlate(self._columns, residual, out, a, b), cuts, cuts[1:]))
+        return out
+
+    @cached_property
+    def entries(self) -> int:
+        return int((self._columns.ends - self._columns.starts).sum())
+
+    @property
+    def columns(self) -> SparseColumns:
+        return self._columns
+
+    @property
+    def take_cost(self) -> float:
+        return 1.0
+
+    def moments(self, weights: Floats, residual: Floats, centre: bool) -> Moments:
+        sums = np.empty((3, self.shape[1]))
+        _sums(self._columns, weights, residual, centre, sums)
+        return Moments(sums[0], sums[1], sums[2])
+
+    def shifted(self, shifts: Floats) -> "SparseDesign":
+        values, _, starts, ends = self._columns
+        moved = read_only(values - np.repeat(shifts, ends - starts))
+        return SparseDesign(self._columns._replace(values=moved), self.shape[0])
+
+    def take(self, columns: Ints, known: Design | None = None) -> "SparseDesign":
+        values, rows, starts, ends = self._columns
+        means = None if self.means is None else self.means[columns]
+        return SparseDesign(SparseColumns(values, rows, starts[columns], ends[columns]), self.shape[0], means)
+
+    def after_ones(self) -> "SparseDesign":
+        n = self.shape[0]
+        pointers = np.concatenate([[0, n], self._columns.ends - self._columns.starts]).cumsum()
+        values, rows = np.empty(pointers[-1]), np.empty(pointers[-1], np.uint32)
+        values[:n], rows[:n] = 1.0, np.arange(n)
+        _pack(self._columns, values[n:], rows[n:])
+        return SparseDesign(SparseColumns(read_only(values), read_only(rows), pointers[:-1], pointers[1:]), n)
+
+    def gram(self, weights: Floats, out: Floats, first: int = 0) -> None:
+        n, p = self.shape
+        scales = np.empty((1, n))
+        scales[:] = np.sqrt(weights)
+        out[first:p, :p] = 0.0 if self.means is None else -self.means[first:, None] * self.means
+        self._add_gram(np.zeros(p, np.int64), scales, out, first)
+
+    def scaled_gram(self, columns: Ints, tasks: Ints, scales: Floats) -> Floats:
+        lower = np.zeros((len(columns), len(columns)))
+        self.take(columns)._add_gram(tasks, scales, lower, 0)
+        return lower + np.tril(lower, -1).T
+
+    def _add_gram(self, tasks: Ints, scales: Floats, out: Floats, first: int) -> None:
+        spans = np.zeros((self.shape[0], 2), np.uint64)
+        by_row = np.empty(self.entries, np.uint32), np.empty(self.entries)
+        _add_lower_gram(self._columns, tasks, scales, first, spans, *by_row, out)
+
+    def gram_cost(self) -> float:
+        return self.entries * (10 + 0.7 * self.entries / self.shape[0]) + self.shape[1] ** 2
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+def _allowed_threads() -> int:
+    """As many as BLAS may use, so that one setting governs dense and sparse products."""
+    return int(min((library["num_threads"] for library in _blas().info()), default=1))
+
+
+@kernel
+def _combine(columns: SparseColumns, coef: Floats, eta: Floats) -> None:
+    for k in range(coef.shape[1]):
+        for j in range(len(coef)):
+            if coef[j, k] != 0:
+                columns.axpy(j, coef[j, k], eta[k])
+
+
+@kernel
+def _correlate(columns: SparseColumns, residual: Floats, out: Floats, first: int, last: int) -> None:
+    for k in range(len(residual)):
+        vector = residual[k]
+        for j in range(first, last):
+            out[j, k] = columns.dot(j, vector)
+
+
+@kernel
+def _sums(columns: SparseColumns, weights: Floats, residual: Floats, centre: bool, sums: Floats) -> None:
+    n, uniform = len(weights), True
+    for i in range(n):
+        uniform &= weights[i] == weights[0]
+    for j in range(len(columns.starts)):
+        rows, values = columns.stored(j)
+        # Only a full column can sit far from zero; summing it about its first value keeps the digits.
+        origin = values[0] if centre and len(rows) == n else 0.0
+        mean = square = correlation = 0.0
+        for t in range(len(rows)):
+            x = values[t] - origin
+            weighted = (weights[0] if uniform else weights[rows[t]]) * x
+            mean += weighted
+            square += weighted * x
+            correlation += residual[rows[t]] * x
+        mean *= centre
+        spread = square - mean * mean
+        sums[0, j], sums[1, j], sums[2, j] = origin + mean, spread * (not spread <= 1e-14 * square), correlation
+
+
+@kernel
+def _pack(columns: SparseColumns, values: Floats, rows: NDArray[np.uint32]) -> None:
+    filled = 0
+    for j in range(len(columns.starts)):
+        for t in range(columns.starts[j], columns.ends[j]):
+            values[filled], rows[filled] = columns.values[t], columns.rows[t]
+            filled += 1
+
+
+@kernel
+def _add_lower_gram(
+    columns: SparseColumns,
+    tasks: Ints,
+    scales: Floats,
+    first: int,
+    spans: NDArray[np.uint64],
+    row_columns: NDArray[np.uint32],
+    row_values: Floats,
+    out: Floats,
+) -> None:
+    """Transpose column by column; each entry meets those already filed in its row."""
+    for j in range(len(tasks)):
+        for i in columns.stored(j)[0]:
+            spans[i, 1] += np.uint64(1)
+    filled = np.uint64(0)
+    for row in range(len(spans)):
+        length = spans[row, 1]
+        spans[row, 0] = spans[row, 1] = filled
+        filled += length
+    for j in range(len(tasks)):
+        rows, values = columns.stored(j)
+        scale, target = scales[tasks[j]], out[j]
+        for t in range(len(rows)):
+            i = rows[t]
+            x, slot = values[t] * scale[i], spans[i, 1]
+            row_columns[slot], row_values[slot] = j, x
+            spans[i, 1] = slot + np.uint64(1)
+            if j >= first:
+                for other in range(spans[i, 0], spans[i, 1]):
+                    target[row_columns[other]] += x * row_values[other]

@@ -1,0 +1,64 @@
+"""How kernels are compiled: cached on disk, free of the GIL and of reference counting."""
+
+import hashlib
+import inspect
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import types
+from numba.extending import overload_method
+from platformdirs import user_cache_path
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Class = TypeVar("Class", bound=type)
+
+# Sums may be reordered, so that they vectorise, but NaN and infinity keep their meaning. Without
+# numba's runtime a kernel cannot allocate, and in return pays no atomic count for each array view.
+_OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy", "_nrt": False}
+_METHODS: dict[str, dict[type, Any]] = {}
+
+
+@cache
+def _cache_folder(package: str) -> str:
+    """numba misses edits to a callee in another file, so the folder is named after all the sources."""
+    root = Path(__file__).parent.parent
+    digest = hashlib.sha256(Path(__file__).read_bytes())
+    for path in sorted(path for name in {"problems", package} for path in (root / name).rglob("*.py")):
+        if b"\n@kernel" in (source := path.read_bytes()):
+            digest.update(source)
+    return str(Path(numba.config.CACHE_DIR or user_cache_path("gapbench")) / digest.hexdigest()[:16])
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` when it is first called, or load it from the disk cache."""
+    folder = _cache_folder(function.__module__.split(".")[1])
+    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
+    try:
+        return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    finally:
+        numba.config.CACHE_DIR = usual
+
+
+def kernel_type(cls: Class) -> Class:
+    """Let kernels call the methods of a NamedTuple, so that one kernel serves many such types."""
+    for name, function in vars(cls).items():
+        if inspect.isfunction(function) and not name.startswith("_"):
+            if name not in _METHODS:
+                _expose(name, _METHODS.setdefault(name, {}))
+            _METHODS[name][cls] = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    return cls
+
+
+def _expose(name: str, by_class: dict[type, Any]) -> None:
+    def choose(self: Any, *arguments: Any) -> Any:
+        compiled = by_class[self.instance_class]
+
+        def call(self: Any, *arguments: Any) -> Any:
+            return compiled(self, *arguments)
+
+        return call
+
+    overload_method(types.BaseNamedTuple, name, jit_options={"forceinline": True, **_OPTIONS})(choose)

@@ -1,0 +1,90 @@
+"""The indicator of lower ≤ β ≤ upper. λ plays no part."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Ints, Mask, as_floats
+from ..jit import kernel_type
+from .base import Penalty, Term
+from .separable import Separable
+
+
+@dataclass(frozen=True)
+class Box(Penalty):
+    """Each bound is a number or has one value per column. The default is non-negative least squares."""
+
+    name = "box"
+    lower: Any = 0.0
+    upper: Any = math.inf
+
+    def __post_init__(self) -> None:
+        lower, upper = as_floats(self.lower, "lower"), as_floats(self.upper, "upper")
+        if lower.ndim and upper.ndim and lower.shape != upper.shape:
+            raise ValueError(f"lower has shape {lower.shape}, but upper has shape {upper.shape}")
+        if not ((lower <= upper) & (lower < np.inf) & (upper > -np.inf)).all():
+            raise ValueError("the box is empty: lower must be a number no greater than upper")
+
+    def bind(self, p: int, tasks: int) -> Term:
+        bounds = as_floats(self.lower, "lower"), as_floats(self.upper, "upper")
+        for bound in bounds:
+            if bound.shape not in ((), (p,)):
+                raise ValueError(f"a bound is a number or has one per column of X ({p}), not shape {bound.shape}")
+        return BoxTerm(BoxUnits(*(np.broadcast_to(bound, p).repeat(tasks) for bound in bounds)), tasks)
+
+
+@kernel_type
+class BoxUnits(NamedTuple):
+    lower: Floats
+    upper: Floats
+
+    def length(self) -> int:
+        return len(self.lower)
+
+    def size(self, u: int) -> int:
+        return 1
+
+    def member(self, u: int, t: int) -> int:
+        return u
+
+    def cost(self, u: int, coef: Floats, lam: float) -> float:
+        return 0.0 if self.lower[u] <= coef[u] <= self.upper[u] else np.inf
+
+    def shrink(self, u: int, point: Floats, lam: float, curvature: float) -> None:
+        point[u] = min(max(point[u], self.lower[u]), self.upper[u])
+
+    def entry(self, u: int, correlations: Floats, slack: float) -> float:
+        return 0.0
+
+    def breach(self, u: int, coef: Floats, correlations: Floats, lam: float) -> float:
+        blocked = coef[u] >= self.upper[u] if correlations[u] > 0 else coef[u] <= self.lower[u]
+        return 0.0 if blocked else math.fabs(correlations[u])
+
+    def surplus(self, u: int, correlations: Floats, scale: float, lam: float) -> float:
+        bound = self.upper[u] if correlations[u] > 0 else self.lower[u]
+        return scale * correlations[u] * bound if math.isfinite(bound) else 0.0
+
+
+class BoxTerm(Separable):
+    smooth_dual = True
+
+    def _select(self, units: Ints) -> BoxUnits:
+        return BoxUnits(self.units.lower[units], self.units.upper[units])
+
+    def _after_free(self, count: int) -> BoxUnits:
+        far = np.full(count, np.inf)
+        return BoxUnits(np.append(-far, self.units.lower), np.append(far, self.units.upper))
+
+    def free_blocks(self) -> Ints:
+        return np.arange(len(self.units.lower) // self.tasks)
+
+    def must_vanish(self, coef: Floats, correlations: Floats, lam: float) -> Mask | None:
+        lower, upper = (bound.reshape(coef.shape) for bound in self.units)
+        # A coefficient strictly inside has no correlation at the optimum, so its sign cannot be relied on.
+        inside = (lower < coef) & (coef < upper) & np.isinf(upper - lower)
+        return inside | (np.isinf(upper) & (correlations > 0)) | (np.isinf(lower) & (correlations < 0))  # type: ignore[no-any-return]
+
+    def lambda_max(self, correlations: Floats) -> float:
+        return 1.0

@@ -1,0 +1,124 @@
+"""Σ w_j·(a·|β_j| + (1 − a)/2·β_j²): the lasso at a = 1 and ridge at a = 0."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Ints, Mask, as_number, as_weights
+from ..jit import kernel_type
+from .base import Penalty, Term
+from .separable import Separable, largest_entry
+
+# No λ makes ridge zero; like glmnet, start its path where this much l1 would.
+RIDGE_L1_RATIO = 1e-3
+
+
+@dataclass(frozen=True)
+class L1(Penalty):
+    name = "l1"
+    weights: Any = None
+    positive: bool = False
+
+    def bind(self, p: int, tasks: int) -> Term:
+        return _bind(1.0, self.weights, self.positive, p, tasks)
+
+
+@dataclass(frozen=True)
+class ElasticNet(Penalty):
+    name = "elastic_net"
+    l1_ratio: float = 0.5
+    weights: Any = None
+    positive: bool = False
+
+    def __post_init__(self) -> None:
+        as_number(self.l1_ratio, "l1_ratio", high=1)
+
+    def bind(self, p: int, tasks: int) -> Term:
+        return _bind(float(self.l1_ratio), self.weights, self.positive, p, tasks)
+
+
+def _bind(l1_ratio: float, weights: Any, positive: bool, p: int, tasks: int) -> Term:
+    if weights is None:
+        weights = np.ones(p * tasks)
+    else:
+        weights = as_weights(weights, "the penalty's weights", p, "column").repeat(tasks)
+    signs = np.ones(p * tasks, bool) if positive else np.zeros(p * tasks, bool)
+    return NetTerm(NetUnits(weights, signs, l1_ratio, 1 - l1_ratio), tasks)
+
+
+@kernel_type
+class NetUnits(NamedTuple):
+    weights: Floats
+    positive: Mask
+    l1: float
+    l2: float
+
+    def length(self) -> int:
+        return len(self.weights)
+
+    def size(self, u: int) -> int:
+        return 1
+
+    def member(self, u: int, t: int) -> int:
+        return u
+
+    def pull(self, u: int, correlation: float) -> float:
+        """How hard a correlation draws the coefficient from zero, in a direction that it may take."""
+        return max(correlation, 0.0) if self.positive[u] else math.fabs(correlation)
+
+    def cost(self, u: int, coef: Floats, lam: float) -> float:
+        b = coef[u]
+        value: float = lam * self.weights[u] * (self.l1 * math.fabs(b) + 0.5 * self.l2 * b * b)
+        return np.inf if self.positive[u] & (b < 0) else value
+
+    def shrink(self, u: int, point: Floats, lam: float, curvature: float) -> None:
+        rate = lam * self.weights[u] / curvature
+        size = max(self.pull(u, point[u]) - rate * self.l1, 0.0)
+        point[u] = math.copysign(size / (1 + rate * self.l2), point[u]) if size > 0 else 0.0
+
+    def entry(self, u: int, correlations: Floats, slack: float) -> float:
+        pull = (correlations[u] if self.positive[u] else math.fabs(correlations[u])) + slack
+        return pull / (self.weights[u] * self.l1) if (pull > 0) & (self.weights[u] > 0) else 0.0
+
+    def breach(self, u: int, coef: Floats, correlations: Floats, lam: float) -> float:
+        b, rate = coef[u], lam * self.weights[u]
+        if b == 0:
+            return max(self.pull(u, correlations[u]) - rate * self.l1, 0.0)  # type: ignore[no-any-return]
+        return math.fabs(correlations[u] - rate * (math.copysign(self.l1, b) + self.l2 * b))
+
+    def surplus(self, u: int, correlations: Floats, scale: float, lam: float) -> float:
+        rate = lam * self.weights[u]
+        excess = max(scale * self.pull(u, correlations[u]) - rate * self.l1, 0.0)
+        return excess * excess / (2 * rate * self.l2) if rate * self.l2 > 0 else 0.0
+
+
+class NetTerm(Separable):
+    def __init__(self, units: NetUnits, tasks: int) -> None:
+        self.units, self.tasks, self.smooth_dual = units, tasks, units.l2 > 0
+
+    def _select(self, units: Ints) -> NetUnits:
+        weights, positive, l1, l2 = self.units
+        return NetUnits(weights[units], positive[units], l1, l2)
+
+    def _after_free(self, count: int) -> NetUnits:
+        weights, positive, l1, l2 = self.units
+        return NetUnits(np.append(np.zeros(count), weights), np.append(np.zeros(count, bool), positive), l1, l2)
+
+    def free_blocks(self) -> Ints:
+        return super().free_blocks() if self.units.l1 else np.arange(len(self.units.weights) // self.tasks)
+
+    def has_free_directions(self) -> bool:
+        return np.count_nonzero(self.units.weights) < len(self.units.weights)
+
+    def must_vanish(self, coef: Floats, correlations: Floats, lam: float) -> Mask | None:
+        weights, positive, _, _ = self.units
+        if lam > 0 and not self.has_free_directions():
+            return None
+        held = positive & (coef.ravel() == 0) & (correlations.ravel() <= 0)
+        return ((lam * weights == 0) & ~held).reshape(coef.shape)  # type: ignore[no-any-return]
+
+    def lambda_max(self, correlations: Floats) -> float:
+        units = self.units if self.units.l1 else self.units._replace(l1=RIDGE_L1_RATIO)
+        return largest_entry(units, correlations.ravel())

@@ -1,0 +1,103 @@
+"""a·‖β‖₁ + (1 − a)·Σ |β_{j+1} − β_j|, down each task's coefficients."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, as_number
+from ..jit import kernel
+from .base import Penalty, Term
+
+
+@dataclass(frozen=True)
+class FusedLasso(Penalty):
+    name = "fused"
+    l1_ratio: float = 0.5
+
+    def __post_init__(self) -> None:
+        as_number(self.l1_ratio, "l1_ratio", high=1)
+
+    def bind(self, p: int, tasks: int) -> Term:
+        return FusedTerm(float(self.l1_ratio), p)
+
+
+class FusedTerm(Term):
+    def __init__(self, l1: float, p: int) -> None:
+        self.l1, self.fusion = l1, 1 - l1
+        self.null_space = None if l1 else np.ones((p, 1))
+
+    def value(self, coef: Floats, lam: float) -> float:
+        return lam * float(self.l1 * np.abs(coef).sum() + self.fusion * np.abs(coef[1:] - coef[:-1]).sum())
+
+    def prox(self, point: Floats, lam: float, step: float) -> Floats:
+        """Soft-thresholding the total-variation prox gives the prox of the sum (Friedman et al. 2007)."""
+        signals = np.array(point.T, order="C")
+        scratch = np.empty((4, 2 * len(point)))
+        for signal in signals:
+            _denoise(signal, step * lam * self.fusion, scratch)
+        threshold = step * lam * self.l1
+        return np.ascontiguousarray((signals - signals.clip(-threshold, threshold)).T)
+
+    def dual_norm(self, correlations: Floats) -> float:
+        signals = np.array(correlations.T, order="C")
+        return max(_best_run(signal, sign, self.l1, self.fusion) for signal in signals for sign in (1.0, -1.0))
+
+
+@kernel
+def _denoise(signal: Floats, weight: float, scratch: Floats) -> None:
+    """The exact total-variation prox, in place and in linear time (Johnson 2013).
+
+    The derivative of the cost-to-go is piecewise linear, and kept as a deque of knots with the change of
+    slope at each. Every step clips it to ±weight and adds the next square's derivative.
+    """
+    p = len(signal)
+    if p == 1 or weight == 0:
+        return
+    knots, bends, lows, highs = scratch[0], scratch[1], scratch[2], scratch[3]
+    first, last = p, p - 1
+    for j in range(p):
+        tail = weight if j else 0.0
+        level = 0.0 if j == p - 1 else -weight
+        slope, offset = 1.0, -signal[j] - tail
+        while first <= last and slope * knots[first] + offset < level:
+            slope, offset = slope + bends[first], offset - bends[first] * knots[first]
+            first += 1
+        lows[j] = (level - offset) / slope
+        if j == p - 1:
+            break
+        first -= 1
+        knots[first], bends[first] = lows[j], slope
+        slope, offset = 1.0, -signal[j] + tail
+        while last > first and slope * knots[last] + offset > weight:
+            slope, offset = slope - bends[last], offset + bends[last] * knots[last]
+            last -= 1
+        highs[j] = (weight - offset) / slope
+        last += 1
+        knots[last], bends[last] = highs[j], -slope
+    signal[p - 1] = lows[p - 1]
+    for j in range(p - 2, -1, -1):
+        signal[j] = min(max(signal[j + 1], lows[j]), highs[j])
+
+
+@kernel
+def _best_run(correlations: Floats, sign: float, l1: float, fusion: float) -> float:
+    """The largest sum over a run of columns ÷ the penalty of that run's indicator.
+
+    Those indicators are the extreme points of the unit ball. Dinkelbach's iteration finds the best ratio,
+    each round being a maximum-subarray scan.
+    """
+    p, ratio = len(correlations), 0.0
+    while True:
+        best_gain, best_ratio = 0.0, ratio
+        total = price = 0.0
+        for j in range(p):
+            if j and total - ratio * price < -ratio * fusion:
+                total, price = 0.0, fusion
+            total += sign * correlations[j]
+            price += l1
+            closed = price + fusion * (j < p - 1)
+            if closed > 0 and total - ratio * closed > best_gain:
+                best_gain, best_ratio = total - ratio * closed, total / closed
+        if best_ratio <= ratio:
+            return ratio
+        ratio = best_ratio

@@ -1,0 +1,114 @@
+"""Σ √size·‖β_g‖, where a group's size is its number of columns."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..jit import kernel_type
+from .base import Penalty, Term
+from .separable import Separable
+
+
+@dataclass(frozen=True)
+class GroupLasso(Penalty):
+    """`groups` has one label per column. With None each row of β is a group: the multi-task lasso."""
+
+    name = "group"
+    groups: Any = None
+
+    def bind(self, p: int, tasks: int) -> Term:
+        labels = np.arange(p) if self.groups is None else np.asarray(self.groups)
+        if labels.shape != (p,):
+            raise ValueError(f"groups must have one label per column of X ({p}), not shape {labels.shape}")
+        if (labels != labels).any():
+            raise ValueError("groups has a missing label (NaN)")
+        columns = labels.argsort(kind="stable")
+        ordered = labels[columns]
+        starts = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
+        members = (columns[:, None] * tasks + np.arange(tasks)).ravel()
+        return GroupTerm(GroupUnits(np.sqrt(starts[1:] - starts[:-1]), starts * tasks, members), tasks)
+
+
+@kernel_type
+class GroupUnits(NamedTuple):
+    weights: Floats
+    starts: Ints
+    members: Ints
+
+    def length(self) -> int:
+        return len(self.weights)
+
+    def size(self, u: int) -> int:
+        return self.starts[u + 1] - self.starts[u]  # type: ignore[no-any-return]
+
+    def member(self, u: int, t: int) -> int:
+        return self.members[self.starts[u] + t]  # type: ignore[no-any-return]
+
+    def norm(self, u: int, vector: Floats) -> float:
+        total = 0.0
+        for t in range(self.size(u)):
+            total += vector[self.member(u, t)] ** 2
+        return math.sqrt(total)
+
+    def cost(self, u: int, coef: Floats, lam: float) -> float:
+        return lam * self.weights[u] * self.norm(u, coef)  # type: ignore[no-any-return]
+
+    def shrink(self, u: int, point: Floats, lam: float, curvature: float) -> None:
+        norm, threshold = self.norm(u, point), lam * self.weights[u] / curvature
+        factor = 1 - threshold / norm if norm > threshold else 0.0
+        for t in range(self.size(u)):
+            point[self.member(u, t)] *= factor
+
+    def entry(self, u: int, correlations: Floats, slack: float) -> float:
+        return (self.norm(u, correlations) + slack) / self.weights[u] if self.weights[u] > 0 else 0.0
+
+    def breach(self, u: int, coef: Floats, correlations: Floats, lam: float) -> float:
+        norm, rate = self.norm(u, coef), lam * self.weights[u]
+        if norm == 0:
+            return max(self.norm(u, correlations) - rate, 0.0)  # type: ignore[no-any-return]
+        total = 0.0
+        for t in range(self.size(u)):
+            q = self.member(u, t)
+            total += (correlations[q] - rate * coef[q] / norm) ** 2
+        return math.sqrt(total)
+
+    def surplus(self, u: int, correlations: Floats, scale: float, lam: float) -> float:
+        return 0.0
+
+
+class GroupTerm(Separable):
+    def _sizes(self, units: Ints) -> Ints:
+        return self.units.starts[units + 1] - self.units.starts[units]  # type: ignore[no-any-return]
+
+    def _select(self, units: Ints) -> GroupUnits:
+        starts = np.zeros(len(units) + 1, np.int64)
+        self._sizes(units).cumsum(out=starts[1:])
+        return GroupUnits(self.units.weights[units], starts, np.arange(starts[-1]))
+
+    def _after_free(self, count: int) -> GroupUnits:
+        weights, starts, members = self.units
+        return GroupUnits(
+            np.append(0.0, weights), np.append(0, starts + count), np.append(np.arange(count), members + count)
+        )
+
+    def members(self, units: Ints) -> Ints:
+        sizes = self._sizes(units)
+        shifts = (self.units.starts[units + 1] - sizes.cumsum()).repeat(sizes)
+        return self.units.members[shifts + np.arange(len(shifts))]  # type: ignore[no-any-return]
+
+    def units_of(self, blocks: Ints) -> Ints:
+        return blocks
+
+    def columns_of(self, blocks: Ints) -> Ints:
+        return self.members(blocks)[:: self.tasks] // self.tasks
+
+    def by_block(self, per_unit: Floats) -> Floats:
+        return per_unit
+
+    def unit_norms(self, curvatures: Floats) -> Floats:
+        _, starts, members = self.units
+        frobenius = np.add.reduceat(curvatures[members[:: self.tasks] // self.tasks], starts[:-1] // self.tasks)
+        return np.sqrt(frobenius)  # type: ignore[no-any-return]

@@ -1,0 +1,123 @@
+"""Penalties that are a sum over units: single coefficients, or groups of them.
+
+Such a penalty supplies a kernel type, `units`, that works on flat arrays (column j, task k at j·tasks + k):
+
+    length()                                  how many units
+    size(u), member(u, t)                    the coefficients of unit u
+    cost(u, coef, lam)                       its value
+    shrink(u, point, lam, curvature)         its prox, in place, for a step of 1 / curvature
+    entry(u, correlations, slack)            the λ below which it leaves zero, were each correlation to move by
+                                             `slack` in norm; zero if it is unpenalised
+    breach(u, coef, correlations, lam)       its distance from the KKT conditions
+    surplus(u, correlations, scale, lam)     the finite part of its conjugate at scale·correlations
+"""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..jit import kernel
+from .base import Term
+
+
+class Separable(Term):
+    """Working sets take whole blocks: a column of X with all its tasks, or a group of columns."""
+
+    def __init__(self, units: Any, tasks: int) -> None:
+        self.units, self.tasks = units, tasks
+
+    @abstractmethod
+    def _select(self, units: Ints) -> Any:
+        """Those units, with their coefficients renumbered consecutively."""
+
+    @abstractmethod
+    def _after_free(self, count: int) -> Any:
+        """That many unpenalised coefficients, then these units."""
+
+    def select(self, units: Ints) -> "Separable":
+        return type(self)(self._select(units), self.tasks)
+
+    def after_intercepts(self) -> "Separable":
+        return type(self)(self._after_free(self.tasks), self.tasks)
+
+    def members(self, units: Ints) -> Ints:
+        return units
+
+    def units_of(self, blocks: Ints) -> Ints:
+        return blocks if self.tasks == 1 else (blocks[:, None] * self.tasks + np.arange(self.tasks)).ravel()
+
+    def columns_of(self, blocks: Ints) -> Ints:
+        return blocks
+
+    def by_block(self, per_unit: Floats) -> Floats:
+        """The largest value among each block's units."""
+        return per_unit if self.tasks == 1 else per_unit.reshape(-1, self.tasks).max(axis=1)
+
+    def unit_norms(self, curvatures: Floats) -> Floats:
+        """For each unit, a bound on the operator norm of its columns, given their mean squares."""
+        return np.sqrt(curvatures if self.tasks == 1 else curvatures.repeat(self.tasks))
+
+    def free_blocks(self) -> Ints:
+        """Blocks that no λ holds at zero."""
+        return np.flatnonzero(self.by_block(self.units.weights == 0))
+
+    def tangent(self, coef: Floats, lam: float) -> "Separable":
+        """A convex penalty that majorises this one and touches it at `coef`."""
+        return self
+
+    def value(self, coef: Floats, lam: float) -> float:
+        return total_cost(self.units, coef.ravel(), lam)
+
+    def prox(self, point: Floats, lam: float, step: float) -> Floats:
+        out = np.array(point, order="C")
+        _shrink_all(self.units, out.ravel(), lam, 1 / step)
+        return out
+
+    def dual_norm(self, correlations: Floats) -> float:
+        return largest_entry(self.units, correlations.ravel())
+
+    def conjugate(self, correlations: Floats, lam: float) -> float:
+        return total_surplus(self.units, correlations.ravel(), 1.0, lam)
+
+    def violation(self, coef: Floats, correlations: Floats, lam: float) -> float:
+        return worst_breach(self.units, coef.ravel(), correlations.ravel(), lam)
+
+
+@kernel
+def total_cost(units: Any, coef: Floats, lam: float) -> float:
+    total = 0.0
+    for u in range(units.length()):
+        total += units.cost(u, coef, lam)
+    return total
+
+
+@kernel
+def largest_entry(units: Any, correlations: Floats) -> float:
+    largest = 0.0
+    for u in range(units.length()):
+        largest = max(largest, units.entry(u, correlations, 0.0))
+    return largest
+
+
+@kernel
+def total_surplus(units: Any, correlations: Floats, scale: float, lam: float) -> float:
+    total = 0.0
+    for u in range(units.length()):
+        total += units.surplus(u, correlations, scale, lam)
+    return total
+
+
+@kernel
+def worst_breach(units: Any, coef: Floats, correlations: Floats, lam: float) -> float:
+    worst = 0.0
+    for u in range(units.length()):
+        worst = max(worst, units.breach(u, coef, correlations, lam))
+    return worst
+
+
+@kernel
+def _shrink_all(units: Any, point: Floats, lam: float, curvature: float) -> None:
+    for u in range(units.length()):
+        units.shrink(u, point, lam, curvature)
