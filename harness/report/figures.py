@@ -36,7 +36,7 @@ class CaseFigure:
         height = max(rows * ROW_PITCH - (ROW_PITCH - PANEL_HEIGHT), LINE_PITCH * len(self.entries))
         figure = Figure(figsize=(WIDTH, TOP + height + 0.55))
         title = shortened(case_name(case), 120) + ("" if case.convex else " (non-convex)")
-        figure.text(0.005, 1 - 0.22 / figure.get_figheight(), title, size=11, weight="bold")
+        figure.text(0.005, 1 - 0.22 / figure.get_figheight(), title, size=11, weight="bold", gid="heading")
         self._tolerances(panel(figure, 1.95, TOP, 2.1, height), case.case, case.measure)
         for i, paint in enumerate(painters):
             left, top = LEFT + i % 2 * COLUMN_PITCH, TOP + i // 2 * ROW_PITCH

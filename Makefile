@@ -1,0 +1,55 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+# For asv: which commits, which benchmarks (a regular expression), and what counts as a regression.
+BASE ?= HEAD~1
+NEW ?= HEAD
+COMMITS ?= HEAD^!
+BENCH ?= .
+FACTOR ?= 1.2
+
+.DEFAULT_GOAL := help
+.DELETE_ON_ERROR:
+.NOTPARALLEL:
+.PHONY: help bench test lint asv asv-compare asv-publish asv-machine
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+bench: $(VENV)/has-core ## Race the default suite and write results/bench/report.html
+	$(BIN)/gapbench run --out results/bench
+
+test: $(VENV)/has-dev $(VENV)/has-peers $(VENV)/has-dask ## Run the tests on two workers
+	$(BIN)/pytest -n 2
+
+# mypy cannot follow setuptools' package-dir mapping, so it is shown the same layout through links.
+lint: $(VENV)/has-dev ## Check style everywhere, and the source's types
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p build/typed/gapbench
+	ln -sf ../../../problems ../../../solvers ../../../harness build/typed/gapbench/
+	MYPYPATH=build/typed $(BIN)/mypy --strict -p gapbench
+
+asv: asv-machine ## Record the asv benchmarks of COMMITS (default: the last one)
+	$(BIN)/asv run --show-stderr --bench '$(BENCH)' '$(COMMITS)'
+
+asv-compare: asv-machine ## Fail if commit NEW (HEAD) is worse than BASE (HEAD~1)
+	$(BIN)/asv continuous --show-stderr --factor $(FACTOR) --bench '$(BENCH)' '$(BASE)' '$(NEW)'
+
+asv-publish: $(VENV)/has-asv ## Build the recorded history as a site in .asv/html
+	$(BIN)/asv publish
+
+asv-machine: $(VENV)/has-asv
+	$(BIN)/asv machine --yes > /dev/null
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("gapbench needs Python 3.11 or later: make PYTHON=...")'
+	$(PYTHON) -m venv $(VENV)
+
+# has-core marks an install of gapbench alone, and has-NAME one with the extra NAME.
+$(VENV)/has-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.$(filter-out [core],[$*])'
+	@touch $@
+
+include peers.mk
