@@ -23,29 +23,38 @@ class Certificate(NamedTuple):
 
 def certify(problem: Problem, lam: float, coef: Any, intercept: Any = 0.0) -> Certificate:
     """Bound how far `coef` and `intercept` are from optimal."""
-    lam, fit, term = as_number(lam, "lam"), problem.fit, problem.term
     with np.errstate(all="ignore"):  # a diverged answer gets an infinite gap, not a warning
-        coef, intercept = problem.to_centred(coef, intercept)
-        primal = math.inf
-        if np.isfinite(coef).all() and np.isfinite(intercept).all():
-            eta = problem.eta(coef, intercept)
-            value, residual = fit.evaluate(eta)
-            primal = value + term.value(coef, lam)
-        if not math.isfinite(primal):
-            return Certificate(math.inf, math.inf, -math.inf, problem.scale, math.inf, problem.convex)
+        return examine(problem, as_number(lam, "lam"), *problem.to_centred(coef, intercept))[0]
 
-        drift = float(np.abs(residual.sum(axis=1)).max()) if problem.intercept else 0.0
-        if problem.intercept and problem.convex:
-            residual = fit.balanced(residual)
-        design, _, curvatures, _ = problem.centred
-        correlations = design.rmatvec(residual) * (curvatures > 0)[:, None]
-        kkt = max(term.violation(coef, correlations, lam), drift)
-        if not problem.convex:
-            return Certificate(kkt / kkt_scale(problem), primal + fit.infimum, -math.inf, problem.scale, kkt, False)
 
-        dual = dual_bound(fit, term, lam, dual_point(problem, lam, coef, eta, residual, correlations))[0]
-    gap = max(primal - dual, 0.0) / problem.scale
-    return Certificate(gap, primal + fit.infimum, dual + fit.infimum, problem.scale, kkt, True)
+def examine(
+    problem: Problem, lam: float, coef: Floats, intercept: Floats
+) -> tuple[Certificate, Floats | None]:
+    """The certificate of an answer in centred form, and the correlations of its dual point if it has one."""
+    fit, term, scale = problem.fit, problem.term, problem.scale
+    primal = math.inf
+    if np.isfinite(coef).all() and np.isfinite(intercept).all():
+        eta = problem.eta(coef, intercept)
+        value, residual = fit.evaluate(eta)
+        primal = value + term.value(coef, lam)
+    if not math.isfinite(primal):
+        return Certificate(math.inf, math.inf, -math.inf, scale, math.inf, problem.convex), None
+
+    drift = float(np.abs(residual.sum(axis=1)).max()) if problem.intercept else 0.0
+    if problem.intercept and problem.convex:
+        residual = fit.balanced(residual)
+    design, _, curvatures, _ = problem.centred
+    correlations = design.rmatvec(residual) * (curvatures > 0)[:, None]
+    kkt = max(term.violation(coef, correlations, lam), drift)
+    if not problem.convex:
+        return Certificate(kkt / kkt_scale(problem), primal + fit.infimum, -math.inf, scale, kkt, False), None
+
+    point = dual_point(problem, lam, coef, eta, residual, correlations)
+    dual, shrink = dual_bound(fit, term, lam, point)
+    gap = max(primal - dual, 0.0) / scale
+    return Certificate(
+        gap, primal + fit.infimum, dual + fit.infimum, scale, kkt, True
+    ), shrink * point.correlations
 
 
 def kkt_scale(problem: Problem) -> float:
@@ -64,7 +73,9 @@ def dual_bound(fit: DataFit, term: Term, lam: float, point: DualPoint) -> tuple[
         shrinks.append(1.0)
     for shrink in shrinks:
         scaled: Floats = shrink * point.correlations
-        dual = fit.dual(point.eta, point.residual, shrink) - (term.conjugate(scaled, lam) if term.smooth_dual else 0)
+        dual = fit.dual(point.eta, point.residual, shrink) - (
+            term.conjugate(scaled, lam) if term.smooth_dual else 0
+        )
         if dual > best[0]:
             best = dual, shrink
     return best

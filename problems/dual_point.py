@@ -35,7 +35,9 @@ def dual_point(
     varying = (curvatures > 0)[:, None]
     if lam > 0 and term.null_space is not None:
         directions: Design = DenseDesign(design.matvec(term.null_space).T)
-        eta, residual, found = _refit(problem, directions, np.ones((directions.shape[1], coef.shape[1]), bool), eta)
+        eta, residual, found = _refit(
+            problem, directions, np.ones((directions.shape[1], coef.shape[1]), bool), eta
+        )
         return DualPoint(eta, residual, design.rmatvec(residual) * varying, found)
     # With one-sided bounds, a refit can push more correlations the wrong way; they join the next one.
     while point.feasible and (wanted := term.must_vanish(coef, point.correlations, lam)) is not None:

@@ -61,4 +61,5 @@ def _expose(name: str, by_class: dict[type, Any]) -> None:
 
         return call
 
-    overload_method(types.BaseNamedTuple, name, jit_options={"forceinline": True, **_OPTIONS})(choose)
+    # Not BaseNamedTuple: there a method would hide a field of the same name in anyone's NamedTuple.
+    overload_method(types.BaseTuple, name, jit_options={"forceinline": True, **_OPTIONS})(choose)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .arrays import Floats, as_floats, as_number, as_weights, read_only
+from .arrays import Floats, Ints, as_floats, as_number, as_weights, read_only
 from .designs import Design, Moments, as_matrix, design_of, why_not_finite
 from .dual_point import dual_point
 from .jit import kernel
@@ -92,6 +92,16 @@ class Problem:
     def fresh(self) -> "Problem":
         """The same problem, sharing X and y but nothing computed from X, for a solver that is to be timed."""
         return copy.copy(self)
+
+    def restricted(self, columns: Ints, term: Term) -> "Problem":
+        """The centred problem on some columns, with `term` as its penalty. For solvers; it has no `X`."""
+        design, means, curvatures, correlations = self.centred
+        part = copy.copy(self)
+        part.X, part.n_features, part.term, part.null = None, len(columns), term, self.null
+        part.centred = Centred(
+            design.take(columns), means[columns], curvatures[columns], correlations[columns]
+        )
+        return part
 
     def __getstate__(self) -> dict[str, Any]:
         cached = (name for name, value in vars(Problem).items() if isinstance(value, cached_property))

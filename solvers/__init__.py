@@ -1,0 +1,22 @@
+"""How problems are solved: our solvers, adapters for others', and the calls that run any of them."""
+
+from .api import ConvergenceWarning, Path, lambda_grid, solve, solve_path
+from .catalog import find_solver, solver_names
+from .driver import Fit
+from .interface import Iterate, Solver, Stretch, Unsupported, solver
+
+__all__ = [
+    "ConvergenceWarning",
+    "Fit",
+    "Iterate",
+    "Path",
+    "Solver",
+    "Stretch",
+    "Unsupported",
+    "find_solver",
+    "lambda_grid",
+    "solve",
+    "solve_path",
+    "solver",
+    "solver_names",
+]

@@ -54,6 +54,7 @@ class Solver:
     requires: Callable[[], str | None] | None = None  # says how to get it if it is not installed
     tolerances: Sequence[float] = TOLERANCE_LADDER  # loosest first, in the solver's own units
     outside: bool = False  # an adapter for someone else's solver
+    version: Callable[[], str] | None = None  # of code that is not ours
     path_function: PathFunction | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
 

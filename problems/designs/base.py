@@ -47,6 +47,11 @@ class Design(ABC):
         """How many numbers a pass reads."""
 
     @property
+    def pass_cost(self) -> float:
+        """The time of a pass, in units of reading one dense entry."""
+        return self.entries
+
+    @property
     @abstractmethod
     def columns(self) -> Any:
         """The stored, uncentred columns, as a kernel type with `dot` and `axpy`."""
@@ -82,4 +87,4 @@ class Design(ABC):
 
     @abstractmethod
     def gram_cost(self) -> float:
-        """The time of a whole Gram matrix, in units of reading one entry."""
+        """The time of a whole Gram matrix, in the units of `pass_cost`."""

@@ -35,8 +35,10 @@ class DenseColumns(NamedTuple):
         for i in range(len(column)):
             vector[i] += scale * weights[i] * column[i]
 
-    def weighted_square(self, j: int, weights: Floats) -> float:
-        return self.weighted_dot(j, weights, self.values[j])
+    def cross(self, j: int, other: int, weights: Floats) -> float:
+        if len(weights) == 1:
+            return weights[0] * self.dot(j, self.values[other])  # type: ignore[no-any-return]
+        return self.weighted_dot(j, weights, self.values[other])
 
 
 class DenseDesign(Design):

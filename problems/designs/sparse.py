@@ -44,10 +44,17 @@ class SparseColumns(NamedTuple):
         for t in range(np.uint64(self.starts[j]), np.uint64(self.ends[j])):
             vector[self.rows[t]] += scale * self.values[t] * weights[self.rows[t]]
 
-    def weighted_square(self, j: int, weights: Floats) -> float:
-        total = 0.0
-        for t in range(np.uint64(self.starts[j]), np.uint64(self.ends[j])):
-            total += self.values[t] * self.values[t] * weights[self.rows[t]]
+    def cross(self, j: int, other: int, weights: Floats) -> float:
+        total, t, u, varying = 0.0, self.starts[j], self.starts[other], len(weights) > 1
+        if j == other:
+            for s in range(np.uint64(t), np.uint64(self.ends[j])):
+                total += self.values[s] * self.values[s] * weights[self.rows[s] * varying]
+            return total
+        while t < self.ends[j] and u < self.ends[other]:
+            row, other_row = self.rows[t], self.rows[u]
+            if row == other_row:
+                total += self.values[t] * self.values[u] * weights[row * varying]
+            t, u = t + (row <= other_row), u + (other_row <= row)
         return total
 
 
@@ -80,6 +87,10 @@ class SparseDesign(Design):
     @cached_property
     def entries(self) -> int:
         return int((self._columns.ends - self._columns.starts).sum())
+
+    @property
+    def pass_cost(self) -> float:
+        return 4 * self.entries + 30 * self.shape[1]
 
     @property
     def columns(self) -> SparseColumns:
@@ -130,7 +141,7 @@ class SparseDesign(Design):
         _add_lower_gram(self._columns, tasks, scales, first, spans, *by_row, out)
 
     def gram_cost(self) -> float:
-        return self.entries * (10 + 0.7 * self.entries / self.shape[0]) + self.shape[1] ** 2
+        return self.entries * (50 + 4 * self.entries / self.shape[0]) + 20 * self.shape[1] ** 2
 
 
 @cache
@@ -179,7 +190,11 @@ def _sums(columns: SparseColumns, weights: Floats, residual: Floats, centre: boo
             correlation += residual[rows[t]] * x
         mean *= centre
         spread = square - mean * mean
-        sums[0, j], sums[1, j], sums[2, j] = origin + mean, spread * (not spread <= 1e-14 * square), correlation
+        sums[0, j], sums[1, j], sums[2, j] = (
+            origin + mean,
+            spread * (not spread <= 1e-14 * square),
+            correlation,
+        )
 
 
 @kernel

@@ -76,7 +76,9 @@ class DataFit(ABC):
         wanted, excess = self.targets @ self.weights, residual.sum(axis=1)
         mix = max(0.0, float((excess / (excess - wanted - 1e-300)).max()))
         fitted = self.targets * self.weights - residual
-        balanced: Floats = residual + mix * fitted - (excess + mix * (wanted - excess))[:, None] * self.weights
+        balanced: Floats = (
+            residual + mix * fitted - (excess + mix * (wanted - excess))[:, None] * self.weights
+        )
         return balanced
 
 

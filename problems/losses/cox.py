@@ -65,7 +65,9 @@ class CoxHessian(Hessian):
         scales = np.sqrt(self.sets.terms[0]) / self.hazards.totals
         means = np.empty((len(scales), len(columns)))
         rows, sums = np.empty((design.shape[0], 16)), np.empty((2, 16))
-        _risk_means(design.columns, columns, self.sets, self.hazards, scales, np.empty(len(rows)), rows, sums, means)
+        _risk_means(
+            design.columns, columns, self.sets, self.hazards, scales, np.empty(len(rows)), rows, sums, means
+        )
         return super().gram(design, columns, tasks) - np.dot(means.T, means)  # type: ignore[no-any-return]
 
 
@@ -90,7 +92,9 @@ class CoxFit(DataFit):
 
     def _hazards(self, eta: Floats) -> tuple[float, Hazards]:
         rows, ends, _, terms = self.sets
-        hazards = Hazards(np.empty(len(rows)), np.empty(len(ends)), np.empty(terms.shape[1]), np.zeros(eta.size))
+        hazards = Hazards(
+            np.empty(len(rows)), np.empty(len(ends)), np.empty(terms.shape[1]), np.zeros(eta.size)
+        )
         units = _exponents(self.sets, eta[0], hazards)
         np.exp(hazards.risks, out=hazards.risks)
         _accumulate(self.sets, self.weights, hazards)
@@ -111,7 +115,9 @@ class CoxFit(DataFit):
         chord = shrink * value + slope  # by convexity of the conjugate, between the gradient and zero
         if shrink == 1:
             return chord
-        return max(chord, value + slope - _mixing_cost(self.sets, self.weights, self._hazards(eta)[1], 1 - shrink))
+        return max(
+            chord, value + slope - _mixing_cost(self.sets, self.weights, self._hazards(eta)[1], 1 - shrink)
+        )
 
     def null_intercept(self) -> Floats:
         return np.zeros(1)

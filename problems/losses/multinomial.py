@@ -20,7 +20,9 @@ class Multinomial(Loss):
     def bind(self, y: Any, weights: Floats) -> DataFit:
         classes, codes = as_labels(y, weights, self.name)
         if len(classes) > MAX_CLASSES:
-            raise ValueError(f"y has {len(classes)} classes, past the limit of {MAX_CLASSES}; is it a number?")
+            raise ValueError(
+                f"y has {len(classes)} classes, past the limit of {MAX_CLASSES}; is it a number?"
+            )
         fit = MultinomialFit((np.arange(len(classes))[:, None] == codes).astype(np.float64), weights)
         fit.y, fit.classes = codes, classes
         return fit

@@ -19,7 +19,9 @@ class Poisson(Loss):
     def bind(self, y: Any, weights: Floats) -> DataFit:
         y = as_vector(y, self.name)
         if y.min() < 0:
-            raise ValueError(f"the poisson loss needs counts, but y is negative ({y.min():g}) at row {y.argmin()}")
+            raise ValueError(
+                f"the poisson loss needs counts, but y is negative ({y.min():g}) at row {y.argmin()}"
+            )
         if not y @ weights > 0:
             raise ValueError("every count in y is zero, so the poisson loss has no minimum")
         return PoissonFit(y, weights)

@@ -31,6 +31,14 @@ class Term(ABC):
         """Its finite part: `dual_norm` and `must_vanish` see to the rest."""
         return 0.0
 
+    def nearest_to_zero(self, p: int, tasks: int) -> Floats:
+        """A feasible point to start from."""
+        return np.zeros((p, tasks))
+
+    def has_entries(self) -> bool:
+        """Whether columns leave zero each at a λ of its own, so that those at zero can be left out."""
+        return False
+
     def has_free_directions(self) -> bool:
         return self.null_space is not None
 

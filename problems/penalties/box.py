@@ -31,7 +31,9 @@ class Box(Penalty):
         bounds = as_floats(self.lower, "lower"), as_floats(self.upper, "upper")
         for bound in bounds:
             if bound.shape not in ((), (p,)):
-                raise ValueError(f"a bound is a number or has one per column of X ({p}), not shape {bound.shape}")
+                raise ValueError(
+                    f"a bound is a number or has one per column of X ({p}), not shape {bound.shape}"
+                )
         return BoxTerm(BoxUnits(*(np.broadcast_to(bound, p).repeat(tasks) for bound in bounds)), tasks)
 
 
@@ -77,8 +79,14 @@ class BoxTerm(Separable):
         far = np.full(count, np.inf)
         return BoxUnits(np.append(-far, self.units.lower), np.append(far, self.units.upper))
 
-    def free_blocks(self) -> Ints:
-        return np.arange(len(self.units.lower) // self.tasks)
+    def has_entries(self) -> bool:
+        return False
+
+    def rescaling_suffices(self) -> bool:
+        return bool(np.isfinite(self.units.upper - self.units.lower).all())
+
+    def nearest_to_zero(self, p: int, tasks: int) -> Floats:
+        return self.prox(np.zeros((p, tasks)), 0.0, 1.0)
 
     def must_vanish(self, coef: Floats, correlations: Floats, lam: float) -> Mask | None:
         lower, upper = (bound.reshape(coef.shape) for bound in self.units)

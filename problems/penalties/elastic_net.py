@@ -104,10 +104,12 @@ class NetTerm(Separable):
 
     def _after_free(self, count: int) -> NetUnits:
         weights, positive, l1, l2 = self.units
-        return NetUnits(np.append(np.zeros(count), weights), np.append(np.zeros(count, bool), positive), l1, l2)
+        return NetUnits(
+            np.append(np.zeros(count), weights), np.append(np.zeros(count, bool), positive), l1, l2
+        )
 
-    def free_blocks(self) -> Ints:
-        return super().free_blocks() if self.units.l1 else np.arange(len(self.units.weights) // self.tasks)
+    def has_entries(self) -> bool:
+        return bool(self.units.l1 > 0)
 
     def has_free_directions(self) -> bool:
         return np.count_nonzero(self.units.weights) < len(self.units.weights)

@@ -1,11 +1,12 @@
 """a·‖β‖₁ + (1 − a)·Σ |β_{j+1} − β_j|, down each task's coefficients."""
 
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, as_number
-from ..jit import kernel
+from ..jit import kernel, kernel_type
 from .base import Penalty, Term
 
 
@@ -18,13 +19,68 @@ class FusedLasso(Penalty):
         as_number(self.l1_ratio, "l1_ratio", high=1)
 
     def bind(self, p: int, tasks: int) -> Term:
-        return FusedTerm(float(self.l1_ratio), p)
+        return FusedTerm(float(self.l1_ratio), p, tasks)
+
+
+@kernel_type
+class FusedUnits(NamedTuple):
+    """One coefficient with its neighbours held fixed: enough for naive coordinate descent, which can stick."""
+
+    total: int
+    tasks: int
+    l1: float
+
+    def length(self) -> int:
+        return self.total
+
+    def size(self, u: int) -> int:
+        return 1
+
+    def member(self, u: int, t: int) -> int:
+        return u
+
+    def kinks(self, u: int, coef: Floats, lam: float) -> tuple[tuple[float, float], ...]:
+        """Where the penalty bends as a function of coefficient u, and by how much."""
+        before, after, fusion = u - self.tasks, u + self.tasks, lam * (1 - self.l1)
+        return (
+            (0.0, lam * self.l1),
+            (coef[before], fusion) if before >= 0 else (0.0, 0.0),
+            (coef[after], fusion) if after < self.total else (0.0, 0.0),
+        )
+
+    def slopes(self, u: int, coef: Floats, lam: float, at: float) -> tuple[float, float]:
+        """The penalty's slope just below and just above a value of coefficient u."""
+        below = above = 0.0
+        for kink, weight in self.kinks(u, coef, lam):
+            below += weight if at > kink else -weight
+            above += weight if at >= kink else -weight
+        return below, above
+
+    def shrink(self, u: int, point: Floats, lam: float, curvature: float) -> None:
+        target = point[u]
+        best = target - self.slopes(u, point, lam, -np.inf)[0] / curvature
+        for kink, _ in self.kinks(u, point, lam):
+            best = min(best, max(kink, target - self.slopes(u, point, lam, kink)[1] / curvature))
+        point[u] = best
+
+    def breach(self, u: int, coef: Floats, correlations: Floats, lam: float) -> float:
+        below, above = self.slopes(u, coef, lam, coef[u])
+        return max(below - correlations[u], correlations[u] - above, 0.0)  # type: ignore[no-any-return]
 
 
 class FusedTerm(Term):
-    def __init__(self, l1: float, p: int) -> None:
-        self.l1, self.fusion = l1, 1 - l1
+    def __init__(self, l1: float, p: int, tasks: int) -> None:
+        self.l1, self.fusion, self.units = l1, 1 - l1, FusedUnits(p * tasks, tasks, l1)
         self.null_space = None if l1 else np.ones((p, 1))
+
+    @property
+    def D(self) -> Any:
+        """The matrix that makes this a generalised lasso."""
+        from scipy import sparse
+
+        identity = sparse.eye_array(self.units.total // self.units.tasks, format="csr")
+        steps = self.fusion * (identity[1:] - identity[:-1])
+        return sparse.vstack([self.l1 * identity, steps]) if self.l1 else steps
 
     def value(self, coef: Floats, lam: float) -> float:
         return lam * float(self.l1 * np.abs(coef).sum() + self.fusion * np.abs(coef[1:] - coef[:-1]).sum())
@@ -40,7 +96,9 @@ class FusedTerm(Term):
 
     def dual_norm(self, correlations: Floats) -> float:
         signals = np.array(correlations.T, order="C")
-        return max(_best_run(signal, sign, self.l1, self.fusion) for signal in signals for sign in (1.0, -1.0))
+        return max(
+            _best_run(signal, sign, self.l1, self.fusion) for signal in signals for sign in (1.0, -1.0)
+        )
 
 
 @kernel

@@ -83,5 +83,7 @@ class GeneralizedTerm(Term):
         if not found.success or found.x[-1] == 0:
             return size
         flat = found.x[:-1] / found.x[-1]
-        flat += self._decomposition[0] @ (target - self.D.T @ flat)  # exactly feasible, whatever its tolerance
+        flat += self._decomposition[0] @ (
+            target - self.D.T @ flat
+        )  # exactly feasible, whatever its tolerance
         return size * min(1.0, float(np.abs(flat).max()))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, Mask
 from ..jit import kernel_type
 from .base import Penalty, Term
 from .separable import Separable
@@ -91,7 +91,9 @@ class GroupTerm(Separable):
     def _after_free(self, count: int) -> GroupUnits:
         weights, starts, members = self.units
         return GroupUnits(
-            np.append(0.0, weights), np.append(0, starts + count), np.append(np.arange(count), members + count)
+            np.append(0.0, weights),
+            np.append(0, starts + count),
+            np.append(np.arange(count), members + count),
         )
 
     def members(self, units: Ints) -> Ints:
@@ -105,10 +107,15 @@ class GroupTerm(Separable):
     def columns_of(self, blocks: Ints) -> Ints:
         return self.members(blocks)[:: self.tasks] // self.tasks
 
+    def nonzero_blocks(self, coef: Floats) -> Mask:
+        return np.logical_or.reduceat(coef.ravel()[self.units.members] != 0, self.units.starts[:-1])
+
     def by_block(self, per_unit: Floats) -> Floats:
         return per_unit
 
     def unit_norms(self, curvatures: Floats) -> Floats:
         _, starts, members = self.units
-        frobenius = np.add.reduceat(curvatures[members[:: self.tasks] // self.tasks], starts[:-1] // self.tasks)
+        frobenius = np.add.reduceat(
+            curvatures[members[:: self.tasks] // self.tasks], starts[:-1] // self.tasks
+        )
         return np.sqrt(frobenius)  # type: ignore[no-any-return]

@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, Mask
 from ..jit import kernel
 from .base import Term
 
@@ -59,9 +59,30 @@ class Separable(Term):
         """For each unit, a bound on the operator norm of its columns, given their mean squares."""
         return np.sqrt(curvatures if self.tasks == 1 else curvatures.repeat(self.tasks))
 
-    def free_blocks(self) -> Ints:
-        """Blocks that no λ holds at zero."""
-        return np.flatnonzero(self.by_block(self.units.weights == 0))
+    def highest_scores(self, correlations: Floats, radius: float, curvatures: Floats) -> Floats:
+        """For each block, the most that its entry λ can be when the residual moves by `radius`."""
+        slacks = radius * self.unit_norms(curvatures)
+        _entries_with_slack(self.units, correlations.ravel(), slacks)
+        return self.by_block(slacks)
+
+    def free_blocks(self) -> Mask:
+        """Which blocks are unpenalised."""
+        return self.by_block(self.units.weights == 0)  # type: ignore[return-value]
+
+    def nonzero_blocks(self, coef: Floats) -> Mask:
+        return coef.any(axis=1)  # type: ignore[return-value]
+
+    def has_entries(self) -> bool:
+        return True
+
+    def rescaling_suffices(self) -> bool:
+        """Whether any residual, shrunk enough, is dual feasible."""
+        return not self.has_free_directions()
+
+    def without_crossings(self, guess: Floats, coef: Floats) -> Floats:
+        """`guess`, with the units that are zero in `coef`, or have passed through zero since, at zero."""
+        _stop_at_zero(self.units, guess.ravel(), coef.ravel())
+        return guess
 
     def tangent(self, coef: Floats, lam: float) -> "Separable":
         """A convex penalty that majorises this one and touches it at `coef`."""
@@ -121,3 +142,21 @@ def worst_breach(units: Any, coef: Floats, correlations: Floats, lam: float) -> 
 def _shrink_all(units: Any, point: Floats, lam: float, curvature: float) -> None:
     for u in range(units.length()):
         units.shrink(u, point, lam, curvature)
+
+
+@kernel
+def _stop_at_zero(units: Any, guess: Floats, coef: Floats) -> None:
+    for u in range(units.length()):
+        agreement = 0.0
+        for t in range(units.size(u)):
+            agreement += guess[units.member(u, t)] * coef[units.member(u, t)]
+        if agreement <= 0 and (agreement == 0 or units.cost(u, coef, 1.0) > 0):
+            for t in range(units.size(u)):
+                guess[units.member(u, t)] = 0.0
+        units.shrink(u, guess, 0.0, 1.0)
+
+
+@kernel
+def _entries_with_slack(units: Any, correlations: Floats, slacks: Floats) -> None:
+    for u in range(len(slacks)):
+        slacks[u] = units.entry(u, correlations, slacks[u])

@@ -1,0 +1,1 @@
+"""The classical algorithms, each an endless iterator over the centred problem."""

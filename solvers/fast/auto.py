@@ -1,0 +1,40 @@
+"""The fastest of our solvers that fits the problem."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ...problems import Problem
+from ...problems.arrays import Floats
+from ..interface import Iterate, Stretch, solver
+from .family import Rounds, needs_blocks, trace_rounds
+from .plan import Plan
+from .working_set import WorkingSet
+
+
+def _by_working_set(problem: Problem, lams: Floats, tol: float, start: Any) -> tuple[WorkingSet, Rounds]:
+    run = WorkingSet(problem, Plan(), tol, start)
+    return run, run.finish(lams)
+
+
+@solver
+def auto(problem: Problem, lam: float, tol: float, start: Any = None) -> Iterator[Iterate]:
+    """Chooses among our methods, and switches, by the problem's shape, sparsity and support."""
+    if not needs_blocks(problem):
+        yield from trace_rounds(_by_working_set, problem, lam, tol, start)
+    elif problem.term.has_prox:
+        from ..textbook.fista import fista
+
+        yield from fista.configured(restart=True, backtracking=True).iterates(problem, lam, tol, start)
+    else:
+        from ..structured.admm import admm
+
+        yield from admm.iterates(problem, lam, tol, start)
+
+
+@auto.path
+def _path(problem: Problem, lams: Floats, tol: float) -> Iterator[Stretch]:
+    if not needs_blocks(problem):
+        return filter(None, _by_working_set(problem, lams, tol, None)[1])
+    from ..driver import one_by_one
+
+    return one_by_one(auto, problem, lams, tol)

@@ -1,0 +1,26 @@
+"""Which inner solver to use. Costs are in units of reading one entry of X."""
+
+from typing import NamedTuple
+
+from ...problems.designs import Design
+from ..inner.anderson import Cycling
+
+MAX_GRAM_COLUMNS = 5000  # 200 MB
+
+
+class Plan(NamedTuple):
+    gram: bool | None = None  # covariance updates or naive ones; None chooses, and switches, by cost
+    exact: bool = True  # the active-set method, wherever there is a Gram matrix and an elastic net
+    cycling: Cycling = Cycling()
+    linearise: bool = False  # local linear approximation of a concave penalty, for least squares too
+
+    def wants_gram(self, columns: int, gram_cost: float, descent_cost: float) -> bool:
+        return columns <= MAX_GRAM_COLUMNS and (gram_cost <= descent_cost if self.gram is None else self.gram)
+
+
+def sweep_cost(design: Design) -> float:
+    return 2 * design.pass_cost + 100 * design.shape[1]
+
+
+def factor_cost(support: int) -> float:
+    return support**3 / 6

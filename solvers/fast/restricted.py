@@ -1,0 +1,119 @@
+"""The problem restricted to a working set of blocks, which grows and shrinks."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+
+from ...problems import Problem
+from ...problems.arrays import Floats, Ints, Mask
+from ...problems.certificate import kkt_scale
+from ...problems.designs import Design
+from ...problems.penalties import Separable
+from .plan import Plan
+
+
+class Solutions(NamedTuple):
+    """A row per λ."""
+
+    coefs: Floats
+    intercepts: Floats
+    gaps: Floats  # relative, on the working set; NaN where only the certificate can tell
+    residuals: list[Floats] | None = None  # of the dual points, if they were at hand
+
+
+class Restricted(ABC):
+    def __init__(self, problem: Problem, plan: Plan) -> None:
+        assert isinstance(problem.term, Separable)
+        self.problem, self.plan, self.whole_term = problem, plan, problem.term
+        self.blocks: Ints = np.empty(0, np.int64)
+        self.columns = self.blocks
+        self.design: Design | None = None
+        self.coef, self.intercept = np.zeros((0, problem.fit.tasks)), problem.null.intercept
+        self.work = 0.0  # entries read so far
+        self.lams_ahead = 1  # a Gram matrix is worth more when a path will reuse it
+        self._rescaling_suffices = problem.convex and problem.term.rescaling_suffices()
+
+    def cover(self, start: Floats | None) -> None:
+        """Take every column, in place."""
+        problem = self.problem
+        self.design, self.term = problem.centred.design, self.whole_term
+        self.blocks = self.columns = np.arange(problem.n_features)
+        self.coef = (
+            self.term.nearest_to_zero(problem.n_features, problem.fit.tasks) if start is None else start
+        )
+        self._changed(None)
+
+    def grow(self, blocks: Ints, start: Floats | None = None) -> None:
+        whole = self.whole_term
+        new = whole.columns_of(blocks)
+        self.blocks, self.columns = np.concatenate([self.blocks, blocks]), np.concatenate([self.columns, new])
+        self.design = self.problem.centred.design.take(self.columns, self.design)
+        self.term = whole.select(whole.units_of(self.blocks))
+        self.coef = np.concatenate(
+            [self.coef, np.zeros((len(new), whole.tasks)) if start is None else start[new]]
+        )
+        self._changed(None)
+
+    def keep(self, kept: Mask) -> None:
+        """Drop the other blocks, whose coefficients are zero."""
+        assert self.design is not None
+        places = np.flatnonzero(kept)
+        columns = self.term.columns_of(places)
+        self.blocks, self.columns, self.coef = self.blocks[places], self.columns[columns], self.coef[columns]
+        self.design, self.term = self.design.take(columns), self.term.select(self.term.units_of(places))
+        self._changed(columns)
+
+    def support(self) -> Mask:
+        """Which blocks are non-zero."""
+        return self.term.nonzero_blocks(self.coef) if len(self.blocks) else np.empty(0, bool)
+
+    def provable(self, lam: float) -> bool:
+        """Whether the rescaled residual is a feasible dual point."""
+        return self._rescaling_suffices and lam > 0
+
+    def accuracy(self, tol: float, size: float) -> float:
+        """The KKT breach at which the gap should be near `tol`, if the coefficients' norms sum to `size`."""
+        if not self.problem.convex:
+            return tol * kkt_scale(self.problem)
+        return tol * self.problem.scale / size if size else tol * kkt_scale(self.problem)
+
+    @abstractmethod
+    def _changed(self, kept: Ints | None) -> None:
+        """Columns were appended or, given `kept`, removed."""
+
+    @abstractmethod
+    def solve(self, lams: Floats, tol: float) -> Solutions:
+        """Solve at each λ in turn, from the current point."""
+
+    @abstractmethod
+    def residuals(self, solutions: Solutions) -> Floats:
+        """A (tasks, n) residual for each λ."""
+
+    @abstractmethod
+    def solve_cost(self) -> float:
+        """About what one more λ of a path costs."""
+
+
+class Forecast:
+    """Extrapolates the solutions along a path, which are piecewise smooth in λ."""
+
+    def __init__(self) -> None:
+        self.points: list[tuple[float, Floats]] = []
+
+    def record(self, lam: float, coef: Floats) -> None:
+        self.points = [*(point for point in self.points if point[0] > lam), (lam, coef.copy())][-2:]
+
+    def reshape(self, rows: int, kept: Ints | None) -> None:
+        for i, (lam, coef) in enumerate(self.points):
+            padding = np.zeros((max(rows - len(coef), 0), coef.shape[1]))
+            self.points[i] = lam, np.concatenate([coef, padding]) if kept is None else coef[kept]
+
+    def at(self, lam: float, term: Separable) -> Floats | None:
+        if len(self.points) < 2 or not 0.7 * self.points[1][0] < lam < self.points[1][0]:
+            return None
+        (older, before), (last, now) = self.points
+        if last - lam > 2 * (older - last):
+            return None
+        guess = now + (now - before) * ((lam - last) / (last - older))
+        return term.without_crossings(guess, now)

@@ -1,0 +1,49 @@
+"""glmnet's scheme: sequential strong rules (Tibshirani et al. 2012), active-set cycling and full KKT sweeps."""
+
+from typing import Any
+
+from ...problems import Problem
+from ...problems.arrays import Floats, unknown
+from ..inner.anderson import Cycling
+from .family import Rounds, needs_blocks, working_set_solver
+from .plan import Plan
+from .working_set import SLACK, WorkingSet
+
+UPDATES = ("naive", "covariance")
+
+
+@working_set_solver(needs_blocks)
+def strong(
+    problem: Problem,
+    lams: Floats,
+    tol: float,
+    start: Any,
+    strong_rule: bool = True,
+    active_set: bool = True,
+    updates: str = "naive",
+) -> tuple[WorkingSet, Rounds]:
+    """Coordinate descent with strong rules, active-set cycling, and naive or covariance updates."""
+    if updates not in UPDATES:
+        raise unknown("kind of updates", updates, UPDATES)
+    plan = Plan(gram=updates == "covariance", exact=False, cycling=Cycling(active_set, extrapolate=False))
+    run = WorkingSet(problem, plan, tol, start)
+    return run, _screen_and_check(run, lams) if strong_rule and run.can_narrow(lams) else run.finish(
+        lams, False
+    )
+
+
+def _screen_and_check(run: WorkingSet, lams: Floats) -> Rounds:
+    watch, part = run.begin_narrow(), run.part
+    everything = len(watch.outside)
+    for i, lam in enumerate(lams):
+        # The rule assumes that no score moves faster than λ; far from the last λ, it keeps the violators.
+        floor = 2 * lam - watch.last.lam
+        entering = watch.top(watch.last.scores, floor if floor > 0 else lam, everything)
+        while True:
+            run.admit(entering)
+            solutions = part.solve(lams[i : i + 1], run.tol)
+            watch.scan(lam, part.residuals(solutions)[0])
+            if not len(entering := watch.top(watch.last.scores, SLACK * lam, everything)):
+                break
+            yield None
+        yield run.stretch(solutions)

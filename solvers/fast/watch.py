@@ -1,0 +1,153 @@
+"""Watches the blocks outside the working set.
+
+A block's score is the λ below which it would leave zero. Scores are sublinear in the residual, so for
+r = a·r₀ + b·r₁ + e with a, b ≥ 0, score(r) ≤ a·score(r₀) + b·score(r₁) + ‖e‖·(the block's sensitivity).
+Two full passes thus clear most blocks for every residual near them, and only the rest need a product.
+"""
+
+import math
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...problems import Problem
+from ...problems.arrays import Floats, Ints, Mask
+from ...problems.jit import kernel
+from ...problems.penalties import Separable
+
+
+class Pass(NamedTuple):
+    lam: float
+    residual: Floats
+    scores: Floats
+
+
+class Watch:
+    def __init__(self, problem: Problem) -> None:
+        assert isinstance(problem.term, Separable)
+        self.problem, self.term, self.design = problem, problem.term, problem.centred.design
+        scores = self._scores(self.term, problem.centred.null_correlations)
+        self.last = self.before = Pass(float(scores.max()), problem.null.residual, scores)
+        # Constant columns never enter, whatever rounding makes of their correlations.
+        self.outside: Mask = self.term.by_block(self.term.unit_norms(problem.centred.curvatures)) > 0
+        self.passes = 1.0
+
+    @staticmethod
+    def _scores(term: Separable, correlations: Floats) -> Floats:
+        scores = np.empty(term.units.length())
+        _entries(term.units, correlations.ravel(), scores)
+        return term.by_block(scores)
+
+    @cached_property
+    def _sensitivities(self) -> Floats:
+        centred = self.problem.centred
+        return self.term.highest_scores(np.zeros(centred.null_correlations.shape), 1.0, centred.curvatures)
+
+    def scan(self, lam: float, residual: Floats) -> None:
+        """A full pass."""
+        if lam < self.last.lam:
+            self.before = self.last
+        self.last = Pass(lam, residual, self._scores(self.term, self.design.rmatvec(residual)))
+        self.passes += 1
+
+    def forecast(self, lam: float) -> Floats:
+        """The scores to expect at `lam`, by extrapolation."""
+        last, before = self.last, self.before
+        if not lam < last.lam < before.lam:
+            return last.scores
+        stride = min((last.lam - lam) / (before.lam - last.lam), 1.5)
+        return last.scores + stride * (last.scores - before.scores)
+
+    def top(self, scores: Floats, floor: float, most: int) -> Ints:
+        """Up to `most` outside blocks with the highest scores above `floor`, in the order of X."""
+        found = np.empty(len(scores) + 1, np.int64)
+        found = found[: _above(scores, self.outside, floor, found)]
+        if len(found) > most:
+            found = found[scores[found].argpartition(len(found) - most)[-most:]]
+            found.sort()
+        return found
+
+    def doubts(self, lams: Floats, residuals: Floats) -> Ints:
+        """The outside blocks that the last two passes cannot clear at every one of `lams`."""
+        mixes, bounds = np.empty((len(lams), 3)), np.zeros(len(self.outside))
+        flat = residuals.reshape(len(lams), -1)
+        _mix(self.before.residual.ravel(), self.last.residual.ravel(), flat, self._inverse_weights, mixes)
+        _bound(self.before.scores, self.last.scores, self._sensitivities, mixes, lams, bounds)
+        return self.top(bounds, 0.0, len(bounds))
+
+    @cached_property
+    def _inverse_weights(self) -> Floats:
+        return np.tile(1 / (self.problem.fit.weights + 1e-300), self.term.tasks)
+
+    def cheaper_than_a_pass(self, blocks: Ints) -> bool:
+        return self.design.take_cost * len(blocks) < 0.6 * len(self.outside)
+
+    def exact_scores(self, blocks: Ints, residuals: Floats) -> Floats:
+        """A row of scores of `blocks` for each residual."""
+        count, tasks, n = residuals.shape
+        term, columns, flat = self.term, self.term.columns_of(blocks), residuals.reshape(-1, n)
+        if self.cheaper_than_a_pass(blocks):
+            correlations = self.design.take(columns).rmatvec(flat)
+            self.passes += len(blocks) / len(self.outside)
+        else:
+            correlations = self.design.rmatvec(flat)[columns]
+            self.passes += 1
+        by_lam = np.ascontiguousarray(correlations.reshape(-1, count, tasks).transpose(1, 0, 2)).reshape(
+            count, -1
+        )
+        part = term.select(term.units_of(blocks))
+        scores = np.empty((count, part.units.length()))
+        _entries_by_row(part.units, by_lam, scores)
+        return part.by_block(scores.ravel()).reshape(count, -1)
+
+
+@kernel
+def _entries(units: Any, correlations: Floats, out: Floats) -> None:
+    for u in range(len(out)):
+        out[u] = units.entry(u, correlations, 0.0)
+
+
+@kernel
+def _entries_by_row(units: Any, correlations: Floats, out: Floats) -> None:
+    for i in range(len(out)):
+        _entries(units, correlations[i], out[i])
+
+
+@kernel
+def _above(scores: Floats, outside: Mask, floor: float, out: Ints) -> int:
+    count = 0
+    for j in range(len(scores)):
+        out[np.uint64(count)] = j
+        count += (scores[j] > floor) & outside[j]
+    return count
+
+
+@kernel
+def _mix(first: Floats, second: Floats, residuals: Floats, metric: Floats, out: Floats) -> None:
+    """For each residual: the non-negative least-squares a and b, and ‖e‖."""
+    for row in range(len(residuals)):
+        residual = residuals[row]
+        ff = fs = ss = fr = sr = 0.0
+        for i in range(len(residual)):
+            f, s = first[i] * metric[i], second[i] * metric[i]
+            ff, fs, ss = ff + f * first[i], fs + f * second[i], ss + s * second[i]
+            fr, sr = fr + f * residual[i], sr + s * residual[i]
+        apart = ff - fs * (fs / ss)
+        a = max((fr - fs * (sr / ss)) / apart, 0.0) if apart > 1e-12 * ff else 0.0
+        b = max((sr - a * fs) / ss, 0.0) if ss > 0 else 0.0
+        error = 0.0
+        for i in range(len(residual)):
+            e = residual[i] - a * first[i] - b * second[i]
+            error += e * metric[i] * e
+        out[row, 0], out[row, 1], out[row, 2] = a, b, math.sqrt(error)
+
+
+@kernel
+def _bound(
+    first: Floats, second: Floats, sensitivities: Floats, mixes: Floats, lams: Floats, out: Floats
+) -> None:
+    for row in range(len(lams)):
+        a, b, error, lam = mixes[row, 0], mixes[row, 1], mixes[row, 2], lams[row]
+        for j in range(len(out)):
+            out[j] += not a * first[j] + b * second[j] + error * sensitivities[j] <= lam

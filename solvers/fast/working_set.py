@@ -1,0 +1,191 @@
+"""Solve on a few blocks, look for KKT violators among the rest, and let the worst of them in.
+
+A far λ is approached in steps. Along a path, several λ are solved together and checked together.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ...problems import Problem
+from ...problems.arrays import Floats, Ints
+from ..interface import Iterate, Stretch
+from ..start import starting_point
+from .least_squares import LeastSquares
+from .plan import MAX_GRAM_COLUMNS, Plan
+from .restricted import Restricted, Solutions
+from .reweighted import Reweighted
+from .watch import Watch
+
+CONTINUATION = 0.3  # each step towards a far λ multiplies it by this
+ROUGH_TOL = 1e-3  # for those steps
+NEAR = 0.85  # a block scoring this share of λ is likely to enter
+ROUND_OVERHEAD = 1_000_000  # Python's share of a round, in entries of X
+SLACK = 1 + 1e-12  # a score this close to λ is rounding: a duplicate of an active column, say
+
+
+class WorkingSet:
+    """One run. `finish` yields a `Stretch` as λs are finished, and None after any other round."""
+
+    def __init__(
+        self, problem: Problem, plan: Plan, tol: float, start: tuple[Floats, Any] | None = None
+    ) -> None:
+        self.problem, self.tol, self.start = problem, tol, start
+        direct = problem.fit.least_squares and not plan.linearise
+        self.part: Restricted = (LeastSquares if direct else Reweighted)(problem, plan)
+        self.watch: Watch | None = None
+
+    def can_narrow(self, lams: Floats) -> bool:
+        return bool(lams[-1] > 0) and self.part.whole_term.has_entries()
+
+    def _worth_narrowing(self, lams: Floats) -> bool:
+        """Whether a working set saves more than its rounds cost."""
+        design = self.problem.centred.design
+        n, p = design.shape
+        whole = (
+            design.gram_cost() if isinstance(self.part, LeastSquares) else 12 * len(lams) * design.pass_cost
+        )
+        if whole < 2 * ROUND_OVERHEAD:
+            return False
+        if p > MAX_GRAM_COLUMNS or self.problem.fit.tasks * p > 8 * n:
+            return True
+        rounds = 2 + math.log(max(self.problem.lambda_max() / lams[-1], 1)) * (4 if len(lams) > 9 else 1)
+        return whole > rounds * (ROUND_OVERHEAD + design.pass_cost * (1.5 + design.take_cost / 10))
+
+    def _starting_point(self) -> Floats | None:
+        if self.start is None:
+            return None
+        coef, intercept = starting_point(self.problem, self.start)
+        if isinstance(self.part, Reweighted):  # least squares on centred columns knows its intercept
+            self.part.intercept = intercept
+        return coef
+
+    def begin_narrow(self) -> Watch:
+        """Start from the unpenalised blocks and the warm start's."""
+        term, coef = self.part.whole_term, self._starting_point()
+        watch = self.watch = Watch(self.problem)
+        self.pinned = term.free_blocks()  # never dropped
+        wanted = self.pinned if coef is None else self.pinned | term.nonzero_blocks(coef)
+        first = np.flatnonzero(wanted & watch.outside)
+        if len(first):
+            self.admit(first, coef)
+        return watch
+
+    def admit(self, blocks: Ints, coef: Floats | None = None) -> None:
+        assert self.watch is not None
+        if not len(blocks) + len(self.part.blocks):
+            blocks = self.watch.last.scores.argmax(keepdims=True)
+        if len(blocks):
+            self.watch.outside[blocks] = False
+            self.part.grow(blocks, coef)
+
+    def finish(self, lams: Floats, narrow: bool | None = None) -> Iterator[Stretch | None]:
+        part, done = self.part, 0
+        if not (self.can_narrow(lams) and (self._worth_narrowing(lams) if narrow is None else narrow)):
+            part.cover(self._starting_point())
+            length = len(lams) if self.problem.n_features <= 1000 and narrow is None else 1
+            for done in range(0, len(lams), length):
+                part.lams_ahead = len(lams) - done
+                yield self.stretch(part.solve(lams[done : done + length], self.tol))
+            return
+        watch = self.begin_narrow()
+        if self.start is not None and len(part.blocks):
+            watch.scan(lams[0], part.residuals(part.solve(lams[:1], max(self.tol, ROUGH_TOL)))[0])
+        violators = np.empty(0, np.int64)
+        while done < len(lams):
+            part.lams_ahead, level = len(lams) - done, watch.last.lam
+            far = lams[done] < 0.8 * CONTINUATION * level
+            batch = (
+                self._step_towards(lams[done]) if far else lams[done : done + self._batch_length(lams[done:])]
+            )
+            self._prepare(batch[-1], violators)
+            solutions = part.solve(batch, max(self.tol, ROUGH_TOL) if far else self.tol)
+            residuals = part.residuals(solutions)
+            if far:
+                watch.scan(batch[0], residuals[0])
+                violators = violators[:0]
+                yield None
+                continue
+            passed, violators = self._check(batch, residuals, final=done + len(batch) == len(lams))
+            yield self.stretch(solutions, passed) if passed else None
+            done += passed
+
+    def _step_towards(self, lam: float) -> Floats:
+        assert self.watch is not None
+        level = self.watch.last.lam
+        steps = math.ceil(math.log(lam / level) / math.log(0.8 * CONTINUATION))
+        return np.array([level * (lam / level) ** (1 / steps)])
+
+    def _batch_length(self, lams: Floats) -> int:
+        """More λ at a time share a pass, but lose more work to an unforeseen violator."""
+        assert self.watch is not None
+        if len(lams) == 1 or not len(self.part.blocks):
+            return min(len(lams), 2)
+        check = self.watch.design.pass_cost * self.problem.fit.tasks + ROUND_OVERHEAD
+        length = int(3 * math.sqrt(check / (self.part.solve_cost() + 1)))
+        return max(1, min(length, int(np.count_nonzero(lams >= 0.62 * lams[0]))))
+
+    def _prepare(self, lam: float, violators: Ints) -> None:
+        """Admit the blocks most likely to be non-zero at `lam`, and drop those that have fallen far behind."""
+        assert self.watch is not None
+        watch, part = self.watch, self.part
+        scores, quota = watch.forecast(lam), self._quota()
+        # Dropping only when λ moves on rules out a cycle.
+        if lam < watch.last.lam and len(part.blocks) > 1.5 * quota:
+            kept = part.support() | (scores[part.blocks] > 0.9 * lam) | self.pinned[part.blocks]
+            if 0 < np.count_nonzero(kept) < 0.75 * len(kept):
+                watch.outside[part.blocks[~kept]] = True
+                part.keep(kept)
+        watch.outside[violators] = False
+        self.pinned[violators] = part.lams_ahead > 1
+        likely = (
+            watch.top(scores, NEAR * lam, quota - len(violators)) if quota > len(violators) else violators[:0]
+        )
+        self.admit(np.concatenate([violators, likely]))
+
+    def _check(self, lams: Floats, residuals: Floats, final: bool) -> tuple[int, Ints]:
+        """How many of the first `lams` have no violator outside, and the violators that must come in."""
+        assert self.watch is not None
+        watch, count = self.watch, len(lams)
+        passed, violators = count, np.empty(0, np.int64)
+        doubts = watch.doubts(lams, residuals) if final and watch.passes > 1 else None
+        if doubts is None or not watch.cheaper_than_a_pass(doubts):
+            watch.scan(lams[-1], residuals[-1])
+            count -= 1
+            doubts = watch.doubts(lams[:-1], residuals[:-1]) if count else violators
+            if len(violators := watch.top(watch.last.scores, SLACK * lams[-1], self._quota())):
+                passed = count
+        if len(doubts):
+            ratios = watch.exact_scores(doubts, residuals[:count]) / lams[:count, None]
+            if (failing := ratios.max(axis=1) > SLACK).any():
+                worst = np.zeros(len(watch.outside))
+                worst[doubts] = ratios.max(axis=0)
+                passed, violators = (
+                    int(failing.argmax()),
+                    np.union1d(violators, watch.top(worst, 0.95, self._quota())),
+                )
+        return passed, violators
+
+    def _quota(self) -> int:
+        """How many blocks may come in at once: a few, or enough to double the support."""
+        assert self.watch is not None
+        part, p = self.part, self.problem.n_features
+        return int(max(10, math.sqrt(p) * len(self.watch.outside) / p) + np.count_nonzero(part.support()))
+
+    def stretch(self, solutions: Solutions, count: int | None = None) -> Stretch:
+        problem, columns = self.problem, self.part.columns
+        coefs = solutions.coefs[:count]
+        intercepts = problem.intercepts(coefs, solutions.intercepts[:count], columns)
+        coefs = coefs if problem.fit.matrix_valued else coefs[:, :, 0]
+        return Stretch(coefs, intercepts, solutions.gaps[:count], columns)
+
+    def iterate(self, epochs: float) -> Iterate:
+        problem, part = self.problem, self.part
+        coef = np.zeros((problem.n_features, problem.fit.tasks))
+        coef[part.columns] = part.coef
+        epochs += part.work / max(problem.centred.design.entries, 1) + (
+            self.watch.passes if self.watch else 1
+        )
+        return Iterate(*problem.from_centred(coef, part.intercept), epochs, len(part.columns))

@@ -1,0 +1,313 @@
+"""An exact primal active-set method for ½βᵀGβ − bᵀβ + λ·(elastic net), on an updated Cholesky factor.
+
+With the signs of the active coefficients fixed the problem is linear. Step towards its solution as far as the
+first sign change and drop that coefficient; once there, admit the worst KKT violators.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ...problems.arrays import Floats, Ints
+from ...problems.jit import kernel
+from ...problems.penalties.elastic_net import NetUnits
+from .cholesky import backward, delete, dot, forward, forward_four
+from .gap import quadratic_gap
+
+BATCH = 32
+DEPENDENT = 1e-12  # a column whose distance² from the active ones is this share of its norm² depends on them
+_SIGNS, _SOLVED, _TARGET, _COSINES, _SINES, _EXCESS, _FORMER, _SIDES = range(8)
+
+
+class Factor(NamedTuple):
+    """The active set and the factor of its Gram matrix plus ridge, kept from one solve to the next."""
+
+    L: Floats
+    active: Ints  # the active coefficients in the order of L, then candidates
+    vectors: Floats  # rows named above; signs and excess are by coefficient, the others by place in L
+    held: Floats  # how many rows of L are valid, and the λ·l2 that they include
+
+
+def new_factor(capacity: int) -> Factor:
+    stride = capacity | 8  # a power of two would send every row to one set of the cache
+    return Factor(
+        np.empty((capacity, stride)),
+        np.empty(capacity + BATCH, np.int64),
+        np.empty((_SIDES + 4, stride)),
+        np.array([0.0, np.nan]),
+    )
+
+
+def enlarged(factor: Factor, capacity: int) -> Factor:
+    larger, size = new_factor(capacity), int(factor.held[0])
+    larger.L[:size, :size], larger.active[:size] = factor.L[:size, :size], factor.active[:size]
+    larger.held[:] = factor.held
+    return larger
+
+
+def renumber(factor: Factor, places: Ints) -> None:
+    """Follow the coefficients to their new `places`; −1 marks one that is gone."""
+    active = factor.active[: int(factor.held[0])]
+    active[:] = places[active]
+    if (active < 0).any():
+        factor.held[:] = 0.0, np.nan
+
+
+@kernel
+def solve_along(
+    gram: Floats,
+    origin: Floats,
+    null_value: float,
+    units: NetUnits,
+    lams: Floats,
+    factor: Factor,
+    coef: Floats,
+    correlations: Floats,
+    coefs: Floats,
+    gaps: Floats,
+) -> None:
+    """Solve at each λ in turn, starting from `coef`, into a row of `coefs` and `gaps`."""
+    former = factor.vectors[_FORMER]
+    for i in range(len(lams)):
+        # The path is piecewise linear, so the last two solutions foretell who enters next.
+        stride = (
+            (lams[i] - lams[i - 1]) / (lams[i - 1] - lams[i - 2])
+            if i > 1 and lams[i - 1] != lams[i - 2]
+            else 0.0
+        )
+        for j in range(len(coef) if i else 0):
+            now = correlations[j]
+            correlations[j], former[j] = now + stride * (now - former[j]) if stride else now, now
+        minimise(gram, origin, units, lams[i], factor, coef, correlations, stride != 0)
+        gaps[i] = quadratic_gap(units, coef, correlations, origin, null_value, lams[i])
+        for j in range(len(coef)):
+            coefs[i, j] = coef[j]
+
+
+@kernel
+def minimise(
+    gram: Floats,
+    origin: Floats,
+    units: NetUnits,
+    lam: float,
+    factor: Factor,
+    coef: Floats,
+    correlations: Floats,
+    foretold: bool,
+) -> None:
+    """`origin` is b. Leaves b − Gβ in `correlations`, which on entry may hold a forecast of that."""
+    size = _resume(gram, origin, units, lam, factor, coef)
+    batch, stalls = BATCH, 0
+    for attempt in range(50 + 10 * len(coef)):
+        settled = size
+        if attempt or foretold:
+            count = _nominate(gram, units, lam, factor, size, coef, correlations, min(batch, 4 + size // 2))
+            if count == 0 and attempt:
+                break
+            size = _admit(gram, origin, units, lam, factor, size, count)
+            if size == settled and attempt:
+                size = _swap_in(gram, origin, units, lam, factor, size, coef)
+                settled = size - 1
+        size, moved = _step(units, lam, factor, size, settled, coef)
+        _correlate(gram, origin, factor.active, size, coef, correlations)
+        # In exact arithmetic a newcomer always stays. If none did, try the worst alone, then give up.
+        batch, stalls = (BATCH, 0) if moved or attempt == 0 else (1, stalls + 1)
+        if stalls > 1:
+            break
+    factor.held[0] = size
+
+
+@kernel
+def _resume(gram: Floats, origin: Floats, units: NetUnits, lam: float, factor: Factor, coef: Floats) -> int:
+    """Make the factor that of the support of `coef`, reusing it if it already is."""
+    size, support, signs = int(factor.held[0]), 0, factor.vectors[_SIGNS]
+    for j in range(len(coef)):
+        signs[j] = 0.0 if coef[j] == 0 else math.copysign(1.0, coef[j])
+        support += coef[j] != 0
+    valid = factor.held[1] == lam * units.l2 and support == size
+    for i in range(size if valid else 0):
+        j = factor.active[i]
+        valid &= coef[j] != 0
+        factor.vectors[_SOLVED, i] = origin[j] - lam * units.l1 * units.weights[j] * signs[j]
+    if valid:
+        forward(factor.L, np.int64(0), size, factor.vectors[_SOLVED])
+        return size
+    count = 0
+    for j in range(len(coef)):
+        factor.active[count] = j
+        count += coef[j] != 0
+    size = _admit(gram, origin, units, lam, factor, np.int64(0), count)
+    for j in range(len(coef)):
+        coef[j] *= signs[j] != 0
+    factor.held[1] = lam * units.l2
+    return size
+
+
+@kernel
+def _nominate(
+    gram: Floats,
+    units: NetUnits,
+    lam: float,
+    factor: Factor,
+    size: int,
+    coef: Floats,
+    correlations: Floats,
+    most: int,
+) -> int:
+    """List the worst violators after the active set, worst first, and give them signs."""
+    signs, excesses, listed = factor.vectors[_SIGNS], factor.vectors[_EXCESS], factor.active[size:]
+    reach, count = 0.0, 0
+    for i in range(size):
+        j = factor.active[i]
+        reach += math.fabs(coef[j]) * math.sqrt(gram[j, j])
+    for j in range(len(coef)):
+        excess = units.pull(j, correlations[j]) - lam * units.l1 * units.weights[j] * (1 + 1e-13)
+        if excess <= 0 or signs[j] != 0 or gram[j, j] <= 0:
+            continue
+        excess /= math.sqrt(gram[j, j])
+        if excess > 2e-15 * reach and (count < most or excess > excesses[listed[count - 1]]):  # else rounding
+            excesses[j], place = excess, min(count, most - 1)
+            count = place + 1
+            while place and excesses[listed[place - 1]] < excess:
+                listed[place] = listed[place - 1]
+                place -= 1
+            listed[place] = j
+    for i in range(count):
+        signs[listed[i]] = math.copysign(1.0, correlations[listed[i]])
+    if count:
+        factor.active[-1], excesses[listed[0]] = listed[0], signs[listed[0]]  # for `_swap_in`
+    return count
+
+
+@kernel
+def _admit(
+    gram: Floats, origin: Floats, units: NetUnits, lam: float, factor: Factor, size: int, count: int
+) -> int:
+    """Append the `count` listed candidates to the factor, but for those that depend on it."""
+    L, active, sides = factor.L, factor.active, factor.vectors[_SIDES:]
+    signs, solved, end = factor.vectors[_SIGNS], factor.vectors[_SOLVED], size + count
+    for first in range(size, end, 4):
+        width, known = min(4, end - first), size
+        for t in range(4 if width > 1 else 1):
+            row, side = gram[active[first + min(t, width - 1)]], sides[t]
+            for i in range(known):
+                side[i] = row[np.uint64(active[i])]
+        if width > 1:
+            forward_four(L, known, sides)
+        for t in range(width):
+            j, side = active[first + t], sides[t]
+            for i in range(known, size):
+                side[i] = gram[j, active[i]]
+            forward(L, known - known % 4 if width > 1 else 0, size, side)
+            diagonal = gram[j, j] + lam * units.l2 * units.weights[j]
+            distance = diagonal - dot(side, side, size)
+            if not distance > DEPENDENT * diagonal:
+                signs[j] = 0.0
+                continue
+            row = L[size]
+            for i in range(size):
+                row[i] = side[i]
+            row[size], active[size] = math.sqrt(distance), j
+            pull = origin[j] - lam * units.l1 * units.weights[j] * signs[j]
+            solved[size] = (pull - dot(row, solved, size)) / row[size]
+            size += 1
+    return size
+
+
+@kernel
+def _signed(units: NetUnits, lam: float, j: int) -> bool:
+    """Whether coefficient j must stop at zero."""
+    return bool((lam * units.l1 * units.weights[j] > 0) | units.positive[j])
+
+
+@kernel
+def _drop(factor: Factor, size: int, place: int, coef: Floats) -> int:
+    vectors, j = factor.vectors, factor.active[place]
+    coef[j] = vectors[_SIGNS, j] = 0.0
+    delete(factor.L, size, place, vectors[_SOLVED], vectors[_COSINES], vectors[_SINES])
+    for i in range(place, size - 1):
+        factor.active[i] = factor.active[i + 1]
+    return size - 1
+
+
+@kernel
+def _advance(
+    units: NetUnits, lam: float, factor: Factor, size: int, coef: Floats, limit: float
+) -> tuple[int, float]:
+    """Move along the target row, up to `limit` or the first sign change. Returns its place, or −1, and the length."""
+    direction, signs, blocker = factor.vectors[_TARGET], factor.vectors[_SIGNS], -1
+    for i in range(size):
+        j = factor.active[i]
+        if signs[j] * (coef[j] + limit * direction[i]) < 0 and _signed(units, lam, j):
+            blocker, limit = i, max(-coef[j] / direction[i], 0.0)
+    for i in range(size if math.isfinite(limit) else 0):
+        coef[factor.active[i]] += limit * direction[i]
+    return blocker, limit
+
+
+@kernel
+def _step(
+    units: NetUnits, lam: float, factor: Factor, size: int, settled: int, coef: Floats
+) -> tuple[int, bool]:
+    """Reach the minimum over the active set. Also says whether a newcomer, from `settled` on, left zero."""
+    target, signs, moved = factor.vectors[_TARGET], factor.vectors[_SIGNS], False
+    while True:
+        for i in range(size):
+            target[i] = factor.vectors[_SOLVED, i]
+        backward(factor.L, size, target)
+        before = size
+        for i in range(size - 1, settled - 1, -1):
+            j = factor.active[i]
+            if coef[j] == 0 and signs[j] * target[i] <= 0 and _signed(units, lam, j):
+                size = _drop(factor, size, i, coef)
+        if size < before:
+            continue
+        moved |= size > settled
+        for i in range(size):
+            target[i] -= coef[factor.active[i]]
+        blocker = _advance(units, lam, factor, size, coef, 1.0)[0]
+        if blocker < 0:
+            return size, moved
+        size = settled = _drop(factor, size, blocker, coef)
+
+
+@kernel
+def _swap_in(
+    gram: Floats, origin: Floats, units: NetUnits, lam: float, factor: Factor, size: int, coef: Floats
+) -> int:
+    """The worst violator is a combination of active columns: trade them for it, until one reaches zero."""
+    j, direction = factor.active[-1], factor.vectors[_TARGET]
+    sign = factor.vectors[_EXCESS, j]
+    for i in range(size):
+        direction[i] = -sign * gram[j, factor.active[i]]
+    forward(factor.L, np.int64(0), size, direction)
+    backward(factor.L, size, direction)
+    for i in range(size):  # rounding must not pass for a part of the combination
+        other = factor.active[i]
+        direction[i] *= direction[i] ** 2 * gram[other, other] > 1e-16 * gram[j, j]
+    blocker, length = _advance(units, lam, factor, size, coef, np.inf)
+    if blocker < 0:
+        return size
+    size = _drop(factor, size, blocker, coef)
+    factor.active[size], factor.vectors[_SIGNS, j] = j, sign
+    grown = _admit(gram, origin, units, lam, factor, size, np.int64(1))
+    coef[j] = sign * length * (grown - size)
+    return grown
+
+
+@kernel
+def _correlate(gram: Floats, origin: Floats, active: Ints, size: int, coef: Floats, out: Floats) -> None:
+    for j in range(len(out)):
+        out[j] = origin[j]
+    for i in range(0, size, 4):
+        a, b, c, d = (
+            active[i],
+            active[min(i + 1, size - 1)],
+            active[min(i + 2, size - 1)],
+            active[min(i + 3, size - 1)],
+        )
+        ba, bb, bc, bd = coef[a], coef[b] * (b != a), coef[c] * (c != b), coef[d] * (d != c)
+        A, B, C, D = gram[a], gram[b], gram[c], gram[d]
+        for j in range(len(out)):
+            out[j] -= ba * A[j] + bb * B[j] + bc * C[j] + bd * D[j]

@@ -1,0 +1,158 @@
+"""Coordinate descent that cycles over the active units, with Anderson extrapolation.
+
+Active-set cycling follows Friedman, Hastie and Tibshirani (2010), the extrapolation Bertrand and Massias (2021).
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ...problems.arrays import Floats, Ints
+from ...problems.jit import kernel
+from .coordinate import Descent, sweep
+
+DEPTH = 6  # sweeps combined in one extrapolation
+
+
+class Cycling(NamedTuple):
+    active_set: bool = True
+    extrapolate: bool = True
+
+
+class _Scratch(NamedTuple):
+    everything: Ints
+    active: Ints
+    history: Floats
+    system: Floats
+    saved_state: Floats
+
+
+def descend(descent: Descent, lam: float, accuracy: float, sweeps: int, cycling: Cycling) -> tuple[int, bool]:
+    """Sweep until no unit breaches KKT by more than `accuracy`. Returns the sweeps made, and whether it did."""
+    count = descent.units.length()
+    scratch = _Scratch(
+        np.arange(count),
+        np.empty(count, np.int64),
+        np.empty((DEPTH + 1, len(descent.coef))),
+        np.empty((DEPTH, DEPTH + 1)),
+        np.empty(descent.model.state.shape),
+    )
+    return _descend(descent, lam, accuracy, sweeps, cycling.active_set, cycling.extrapolate, scratch)
+
+
+@kernel
+def _descend(
+    descent: Descent,
+    lam: float,
+    accuracy: float,
+    sweeps: int,
+    active_set: bool,
+    extrapolate: bool,
+    scratch: _Scratch,
+) -> tuple[int, bool]:
+    order, stored, goal, checking = scratch.everything, 0, accuracy, True
+    for done in range(1, sweeps + 1):
+        worst = sweep(descent, lam, scratch.everything if checking else order)
+        if checking and worst <= accuracy:
+            return done, True
+        if checking and active_set:
+            order, goal = (
+                scratch.active[: _list_active(descent, scratch.active)],
+                max(accuracy, 0.003 * worst),
+            )
+        checking = not active_set or len(order) == len(scratch.everything) or (worst <= goal and not checking)
+        if extrapolate:
+            _copy(descent.coef, scratch.history[stored])
+            stored += 1
+            if stored > DEPTH:
+                _extrapolate(descent, lam, scratch)
+                _copy(descent.coef, scratch.history[0])
+                stored = 1
+    return sweeps, False
+
+
+@kernel
+def _copy(source: Floats, target: Floats) -> None:
+    for i in range(len(source)):
+        target[i] = source[i]
+
+
+@kernel
+def _list_active(descent: Descent, out: Ints) -> int:
+    count = 0
+    for u in range(len(out)):
+        moved = False
+        for t in range(descent.units.size(u)):
+            moved |= descent.coef[descent.units.member(u, t)] != 0
+        out[count] = u
+        count += moved
+    return count
+
+
+@kernel
+def _extrapolate(descent: Descent, lam: float, scratch: _Scratch) -> None:
+    """Move to the affine combination of the last iterates whose steps cancel best, if that is an improvement."""
+    model, units, coef, trial, history = (
+        descent.model,
+        descent.units,
+        descent.coef,
+        descent.trial,
+        scratch.history,
+    )
+    if not _mixing_weights(history, descent.diagonal, scratch.system):
+        return
+    for q in range(len(coef)):
+        mixed = coef[q]
+        for a in range(DEPTH - 1):
+            mixed += scratch.system[a, DEPTH] * (history[a + 1, q] - coef[q])
+        trial[q] = mixed if coef[q] != 0 else 0.0
+    change = 0.0
+    for u in range(units.length()):
+        # A lone coefficient stops at zero, where its penalty has a kink; a prox of no length enforces bounds.
+        q = units.member(u, 0)
+        if units.size(u) == 1 and trial[q] * coef[q] < 0 and units.cost(u, coef, lam) > 0:
+            trial[q] = 0.0
+        units.shrink(u, trial, 0.0, 1.0)
+        change += units.cost(u, trial, lam) - units.cost(u, coef, lam)
+    for k in range(len(model.state)):
+        _copy(model.state[k], scratch.saved_state[k])
+    for q in range(len(coef)):
+        delta = trial[q] - coef[q]
+        if delta != 0:
+            change += delta * (0.5 * descent.diagonal[q] * delta - model.correlation(q))
+            model.move(q, delta)
+    if change < 0:
+        _copy(trial, coef)
+    else:
+        _copy(coef, trial)
+        for k in range(len(model.state)):
+            _copy(scratch.saved_state[k], model.state[k])
+
+
+@kernel
+def _mixing_weights(history: Floats, diagonal: Floats, system: Floats) -> bool:
+    """Solve (UᵀU)z = 1 for the steps U, and leave z / Σz in the last column of `system`."""
+    for a in range(DEPTH):
+        for b in range(a + 1):
+            total = 0.0
+            for q in range(len(diagonal)):
+                total += (
+                    diagonal[q] * (history[a + 1, q] - history[a, q]) * (history[b + 1, q] - history[b, q])
+                )
+            system[a, b] = system[b, a] = total
+        system[a, a] *= 1 + 1e-12
+        system[a, DEPTH] = 1.0
+    for a in range(DEPTH):
+        for b in range(DEPTH):
+            if b != a:
+                factor = system[b, a] / system[a, a]
+                for c in range(a, DEPTH + 1):
+                    system[b, c] -= factor * system[a, c]
+    total = 0.0
+    for a in range(DEPTH):
+        system[a, DEPTH] /= system[a, a]
+        total += system[a, DEPTH]
+    for a in range(DEPTH):
+        system[a, DEPTH] /= total
+    return math.isfinite(total) and total > 0

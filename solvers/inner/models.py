@@ -1,0 +1,123 @@
+"""The two ways to follow a quadratic while its coefficients move one at a time.
+
+Coefficient q is column `columns[q]` in task `tasks[q]`. A model answers `correlation(q)` (minus the gradient),
+`cross(q, r)` (the Hessian, or a bound on it for a step size) and `move(q, delta)`, which changes only `state`.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...problems.arrays import Floats, Ints
+from ...problems.designs import Design
+from ...problems.jit import kernel, kernel_type
+
+NO_COUPLING = np.empty((0, 0))
+
+
+@kernel_type
+class Naive(NamedTuple):
+    """Keeps the residual, so that each operation reads one column."""
+
+    stored: Any
+    columns: Ints
+    tasks: Ints
+    means: Floats  # subtracted implicitly: the residual is state[k, :n] + state[k, n]·weights
+    weights: Floats  # a row per task or one for all; a single column if they are all equal
+    coupling: Floats  # q of `Hessian.by_row`; the last row of `state` then holds each row's q·η
+    own_weights: Floats  # the diagonal of the Hessian in η
+    state: Floats
+
+    def correlation(self, q: int) -> float:
+        j, k = self.columns[q], self.tasks[q]
+        total: float = self.stored.dot(j, self.state[k]) + self.means[j] * self.state[k, -1]
+        if len(self.coupling):
+            total += self.stored.weighted_dot(j, self.weights[k], self.state[-1])
+        return total
+
+    def move(self, q: int, delta: float) -> None:
+        j, k = self.columns[q], self.tasks[q]
+        if self.weights.shape[1] == 1:
+            self.stored.axpy(j, -delta * self.weights[0, 0], self.state[k])
+        else:
+            self.stored.weighted_axpy(j, -delta, self.weights[min(k, len(self.weights) - 1)], self.state[k])
+        self.state[k, -1] += delta * self.means[j]
+        if len(self.coupling):
+            self.stored.weighted_axpy(j, delta, self.coupling[k], self.state[-1])
+
+    def cross(self, q: int, r: int) -> float:
+        j, other, k = self.columns[q], self.columns[r], self.tasks[q]
+        if k != self.tasks[r] and not (len(self.coupling) and j == other):
+            return 0.0
+        weights = self.own_weights[min(k, len(self.own_weights) - 1)]
+        value: float = self.stored.cross(j, other, weights) - self.means[j] * self.means[other]
+        # In a softmax, the other classes' entries of a row add up to its diagonal entry.
+        return value if k == self.tasks[r] else value / (len(self.coupling) - 1)
+
+
+@kernel_type
+class Covariance(NamedTuple):
+    """Keeps the correlations, so that each move reads one row of the Gram matrix."""
+
+    gram: Floats
+    rows: Ints  # where each coefficient's row of `gram` is
+    columns: Ints
+    tasks: Ints
+    state: Floats
+
+    def correlation(self, q: int) -> float:
+        return self.state[self.tasks[q], self.columns[q]]  # type: ignore[no-any-return]
+
+    def move(self, q: int, delta: float) -> None:
+        row, correlations = self.gram[self.rows[q]], self.state[self.tasks[q]]
+        for j in range(len(correlations)):
+            correlations[j] -= delta * row[j]
+
+    def cross(self, q: int, r: int) -> float:
+        return self.gram[self.rows[q], self.columns[r]] if self.tasks[q] == self.tasks[r] else 0.0
+
+
+def coordinates(members: Ints, tasks: int) -> tuple[Ints, Ints]:
+    """The column and task of each flat index."""
+    return (members, np.zeros(len(members), np.int64)) if tasks == 1 else np.divmod(members, tasks)
+
+
+def compact(weights: Floats) -> Floats:
+    """Row weights, or just one if they are all equal."""
+    return weights[:1] if weights[0] == weights[-1] and (weights == weights[0]).all() else weights
+
+
+def naive_model(
+    design: Design, members: Ints, residual: Floats, weights: Floats, coupling: Floats | None = None
+) -> Naive:
+    tasks, n = residual.shape
+    state = np.zeros((tasks + (coupling is not None), n + 1))
+    state[:tasks, :n] = residual
+    means = np.zeros(design.shape[1]) if design.means is None else design.means
+    own = weights if coupling is None else weights * (1 - coupling)
+    coupling = NO_COUPLING if coupling is None else coupling
+    return Naive(design.columns, *coordinates(members, tasks), means, weights, coupling, own, state)
+
+
+def covariance_model(gram: Floats, correlations: Floats) -> Covariance:
+    """`correlations` is (columns, tasks)."""
+    columns, tasks = coordinates(np.arange(correlations.size), correlations.shape[1])
+    return Covariance(gram, columns, columns, tasks, np.array(correlations.T, order="C"))
+
+
+def diagonal_of(model: Any) -> Floats:
+    diagonal = np.empty(len(model.columns))
+    _fill_diagonal(model, diagonal)
+    return diagonal
+
+
+@kernel
+def _fill_diagonal(model: Any, out: Floats) -> None:
+    for q in range(len(out)):
+        out[q] = model.cross(q, q)
+
+
+@kernel
+def read_correlations(model: Any, out: Floats) -> None:
+    for q in range(len(out)):
+        out[q] = model.correlation(q)

@@ -1,0 +1,22 @@
+"""Where our solvers begin."""
+
+from typing import Any
+
+import numpy as np
+
+from ..problems import Problem
+from ..problems.arrays import Floats
+
+
+def starting_point(problem: Problem, start: tuple[Floats, Any] | None) -> tuple[Floats, Floats]:
+    """A feasible point in centred form: the warm start, or else the null model."""
+    if start is None:
+        return problem.term.nearest_to_zero(
+            problem.n_features, problem.fit.tasks
+        ), problem.null.intercept.copy()
+    coef, intercept = problem.to_centred(*start)
+    if not (np.isfinite(coef).all() and np.isfinite(intercept).all()):
+        raise ValueError("start has NaN or infinity")
+    if problem.term.has_entries():  # a constant column adds nothing but penalty
+        coef *= (problem.centred.curvatures > 0)[:, None]
+    return problem.term.prox(coef, 0.0, 1.0) if problem.term.has_prox else coef, intercept

@@ -1,0 +1,1 @@
+"""Solvers for penalties that tie the columns together."""
