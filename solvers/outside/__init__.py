@@ -1,0 +1,1 @@
+"""Adapters for other people's solvers. The module `<name>_adapter` registers the solver `<name>`."""

@@ -1,0 +1,1 @@
+"""The race against outside solvers: a suite for each family of models, and its tables."""

@@ -1,0 +1,138 @@
+"""skglm: a datafit, a penalty and the solver that its estimators pair with them."""
+
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from ...problems import MCP, SCAD, Cox, Problem
+from ...problems.arrays import Floats
+from ..interface import Stretch
+from .common.inputs import bounds, groups_of, l1_terms, own_design
+from .common.peer import ladder, peer, python_package
+from .common.support import (
+    FREE_COLUMNS,
+    GROUPS,
+    INTERCEPT,
+    PENALTY_WEIGHTS,
+    POSITIVE,
+    RIDGE,
+    SAMPLE_WEIGHTS,
+    SPARSE,
+    listed_in,
+    model_of,
+    options_of,
+)
+
+PENALTY_OPTIONS = {
+    "l1": {PENALTY_WEIGHTS, FREE_COLUMNS, POSITIVE},
+    "elastic_net": {POSITIVE, RIDGE},
+    "mcp": set(),
+    "scad": set(),
+    "box": set(),
+}
+MODEL_OPTIONS = {
+    "squared": {SPARSE, INTERCEPT, SAMPLE_WEIGHTS},
+    "logistic": {SPARSE, INTERCEPT},
+    "poisson": {SPARSE, INTERCEPT},
+    "cox": {SPARSE},
+}
+SUPPORT = {
+    (model, penalty): MODEL_OPTIONS[model] | PENALTY_OPTIONS[penalty]
+    for model in MODEL_OPTIONS
+    for penalty in PENALTY_OPTIONS
+} | {
+    ("squared", "group"): {SPARSE, INTERCEPT, GROUPS},
+    ("logistic", "group"): {INTERCEPT, GROUPS},
+    ("poisson", "group"): {INTERCEPT, GROUPS},
+    ("multi-task", "group"): {SPARSE, INTERCEPT},
+}
+MAX_WORKING_SETS = 10_000  # its group solver allocates an array of this length; a solve takes tens
+
+
+def _other_limits(problem: Problem) -> str | None:
+    if {SPARSE, SAMPLE_WEIGHTS} <= set(options_of(problem)):
+        return "its weighted datafit does not compile for sparse X"
+    if problem.penalty.name == "box":
+        lower, upper = bounds(problem)
+        if lower.any() or (upper != upper[0]).any():
+            return "its only box is from 0 to one upper limit"
+    return None
+
+
+@peer(
+    supports=listed_in(SUPPORT, also=_other_limits), tolerances=ladder(10, 1e-14), **python_package("skglm")
+)
+def skglm(problem: Problem, lams: Floats, tol: float) -> Stretch:
+    """skglm's working sets, around Anderson-accelerated coordinate descent or proximal Newton."""
+    X, p = own_design(problem), problem.n_features
+    y = 2 * problem.y - 1 if problem.loss.name == "logistic" else problem.y.copy(order="F")
+    datafit, penalties = _datafit(problem), [_penalty(problem, float(lam)) for lam in lams]
+    algorithm = _algorithm(problem)(tol=tol, fit_intercept=problem.intercept, max_iter=MAX_WORKING_SETS)
+    tasks = problem.coef_shape[1:]
+    answers = np.zeros((len(lams), p + 1, *tasks))  # the intercept comes last
+    coef, fitted = np.zeros((p + problem.intercept, *tasks)), np.zeros((problem.n_samples, *tasks))
+    began = perf_counter()
+    if isinstance(X, np.ndarray):
+        X = np.asfortranarray(X)
+    # This is the loop of `AndersonCD.path`, which its other solvers lack. `fitted` is updated in place.
+    for answer, penalty in zip(answers, penalties, strict=True):
+        coef = algorithm.solve(X, y, datafit, penalty, coef, fitted)[0]
+        answer[: len(coef)] = coef
+    return Stretch(answers[:, :p], answers[:, p], seconds=perf_counter() - began)
+
+
+def _algorithm(problem: Problem) -> Any:
+    from skglm import solvers
+
+    model, grouped = model_of(problem), problem.penalty.name == "group"
+    if model == "multi-task":
+        return solvers.MultiTaskBCD
+    if model == "squared":
+        return solvers.GroupBCD if grouped else solvers.AndersonCD
+    return solvers.GroupProxNewton if grouped else solvers.ProxNewton
+
+
+def _datafit(problem: Problem) -> Any:
+    from skglm import datafits
+
+    model = model_of(problem)
+    if model == "multi-task":
+        return datafits.QuadraticMultiTask()
+    if isinstance(problem.loss, Cox):
+        return datafits.Cox(use_efron=problem.loss.ties == "efron")
+    if problem.sample_weight is not None:
+        return datafits.WeightedQuadratic(np.array(problem.sample_weight, dtype=float))
+    plain, grouped = {
+        "squared": (datafits.Quadratic, datafits.QuadraticGroup),
+        "logistic": (datafits.Logistic, datafits.LogisticGroup),
+        "poisson": (datafits.Poisson, datafits.PoissonGroup),
+    }[model]
+    return grouped(*_group_layout(problem)[1:]) if problem.penalty.name == "group" else plain()
+
+
+def _penalty(problem: Problem, lam: float) -> Any:
+    from skglm import penalties
+
+    penalty, terms = problem.penalty, l1_terms(problem)
+    if model_of(problem) == "multi-task":
+        return penalties.L2_1(lam)
+    if penalty.name == "group":
+        return penalties.WeightedGroupL2(lam, *_group_layout(problem))
+    if penalty.name == "box":
+        upper = bounds(problem)[1][0]
+        return penalties.IndicatorBox(upper) if np.isfinite(upper) else penalties.PositiveConstraint()
+    if isinstance(penalty, MCP):
+        return penalties.MCPenalty(lam, penalty.gamma)
+    if isinstance(penalty, SCAD):
+        return penalties.SCAD(lam, penalty.gamma)
+    if penalty.name == "elastic_net":
+        return penalties.L1_plus_L2(lam, terms.l1_ratio, terms.positive)
+    if terms.weights is not None:
+        return penalties.WeightedL1(lam, terms.weights, terms.positive)
+    return penalties.L1(lam, terms.positive)
+
+
+def _group_layout(problem: Problem) -> tuple[Any, ...]:
+    groups = groups_of(problem)
+    return groups.weights, groups.edges.astype(np.int32), groups.columns.astype(np.int32)
