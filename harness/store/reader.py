@@ -65,3 +65,8 @@ def _table(db: sqlite3.Connection, query: str, race: int) -> "DataFrame":
         table[name] = table[name].map(json.loads)
     types = dict.fromkeys(_FLAGS, bool) | dict.fromkeys(_NULLABLE, float)
     return table.astype({name: types[name] for name in table.columns if name in types})
+
+
+def last_race_has_runs(directory: Path) -> bool:
+    with closing(connect(directory)) as db:
+        return bool(db.execute("SELECT 1 FROM entries WHERE race = (SELECT max(race) FROM races)").fetchone())

@@ -17,7 +17,12 @@ class Store:
     """A new race in a results folder. Several threads may use it."""
 
     def __init__(
-        self, directory: Path, title: str, command: str, settings: Mapping[str, Any], notes: Sequence[str] = ()
+        self,
+        directory: Path,
+        title: str,
+        command: str,
+        settings: Mapping[str, Any],
+        notes: Sequence[str] = (),
     ) -> None:
         self._lock = threading.Lock()
         self._db = connect(directory, create=True)

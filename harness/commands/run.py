@@ -1,0 +1,32 @@
+"""`gapbench run`."""
+
+import signal
+import sqlite3
+import sys
+from argparse import Namespace
+
+from ..running.runner import holding, run_suite
+from ..store import last_race_has_runs
+from .flags import suite_of
+from .report import publish
+
+RESUME = "every finished run is kept, and the same command resumes"
+
+
+def main(arguments: Namespace) -> int:
+    suite, out = suite_of(arguments), arguments.out
+    # A batch system's polite kill is treated as Ctrl-C.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    with holding(out):
+        try:
+            run_suite(suite, out, arguments.command_line, arguments.scheduler, reuse=not arguments.fresh)
+        except (KeyboardInterrupt, ValueError) as error:
+            if isinstance(error, KeyboardInterrupt):
+                print(f"interrupted; {RESUME}", file=sys.stderr)
+            if last_race_has_runs(out):
+                publish(out)
+            raise
+        except (OSError, sqlite3.OperationalError) as error:
+            raise OSError(f"the race in {out} stopped: {error}; {RESUME}") from error
+        return publish(out)

@@ -1,0 +1,135 @@
+"""Turning a problem's table into a `Problem`."""
+
+import inspect
+import traceback
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...problems import Problem, loss_named, penalty_named
+from ...problems.arrays import unknown
+from ...problems.data import RESPONSE_OF_LOSS, TRUTH_OF_PENALTY, Dataset, generate, load
+from ...problems.data.designs import DESIGNS
+from ...problems.data.standardize import standardize_in_place
+from ...problems.designs import as_matrix
+from ..plugins import import_file, installed, split_reference
+from .model import ProblemSpec
+from .parsing import ARRAY_OPTIONS, OWN_KEYS, under
+
+LOW_RANK_TASKS = 10
+
+
+def build(spec: ProblemSpec) -> tuple[Problem, Dataset]:
+    with under(spec.name):
+        recipe = spec.recipe
+        made = _source(recipe, {key: value for key, value in recipe.items() if key not in OWN_KEYS})
+        if isinstance(made, Problem):
+            return made, Dataset(made.X, made.y)
+        if made.completion:
+            return Problem.completion(made.y), made
+        X = made.X
+        if "order" in recipe and isinstance(X, np.ndarray):
+            X = np.asarray(X, order=recipe["order"])
+        loss, penalty = dict(recipe["loss"]), _penalty_table(recipe["penalty"], made)
+        problem = Problem(
+            X,
+            made.y,
+            loss_named(loss.pop("name"), **loss),
+            penalty_named(penalty.pop("name"), **penalty),
+            recipe.get("intercept", True),
+            _array(recipe.get("sample_weight")),
+        )
+        return problem, made
+
+
+def _source(recipe: Mapping[str, Any], arguments: dict[str, Any]) -> Dataset | Problem:
+    standardize, generator = recipe.get("standardize", False), recipe.get("generator")
+    made = recipe.get("file", recipe.get("data"))
+    if generator in DESIGNS:
+        made = generate(generator, **_generator_defaults(recipe) | arguments)
+    elif generator is not None:
+        made = _call_users(_users_generator(generator), arguments)
+    elif not isinstance(made, Problem | Dataset | tuple | list):
+        return load(made, standardize=standardize, **arguments)
+    if isinstance(made, Problem):
+        return made
+    if not isinstance(made, Dataset):
+        if not isinstance(made, tuple | list) or len(made) != 2:
+            raise ValueError(f"expected (X, y), a Dataset or a Problem, not {type(made).__name__}")
+        made = Dataset(*made)
+    if standardize and not made.completion:
+        X = as_matrix(made.X)
+        X = X.copy(order="K") if isinstance(X, np.ndarray) else X.copy()
+        made = replace(made, X=X, notes=(*made.notes, standardize_in_place(X)))
+    return made
+
+
+def _generator_defaults(recipe: Mapping[str, Any]) -> dict[str, Any]:
+    """The kind of response and truth that the loss and the penalty are made for."""
+    loss, penalty = recipe["loss"]["name"], recipe["penalty"]["name"]
+    defaults = {"response": RESPONSE_OF_LOSS[loss], "truth": TRUTH_OF_PENALTY[penalty]}
+    if penalty == "group" and (loss == "multinomial" or recipe.get("tasks", 1) != 1):
+        defaults["truth"] = "sparse"  # each row of β is a group
+    if penalty == "nuclear" and recipe.get("response", defaults["response"]) == "gaussian":
+        return {**defaults, "tasks": LOW_RANK_TASKS}
+    return {**defaults, "order": recipe.get("order", "F")}
+
+
+def _users_generator(reference: Any) -> Callable[..., Any]:
+    function: Callable[..., Any]
+    if callable(reference):
+        function = reference
+    elif parts := split_reference(reference):
+        file, name = Path(parts[0]), parts[1] or "generate"
+        if not file.is_file():
+            raise ValueError(f"there is no generator file {file}")
+        functions = {
+            key: each
+            for key, each in vars(_call_users(import_file, {"file": file})).items()
+            if callable(each)
+        }
+        if name not in functions:
+            raise unknown(f"function in {file.name} named", name, functions)
+        function = functions[name]
+    else:
+        function = _call_users(installed("problems")[reference].load, {})
+    return function
+
+
+def _call_users(function: Callable[..., Any], arguments: Mapping[str, Any]) -> Any:
+    try:
+        inspect.signature(function).bind(**arguments)
+        return function(**arguments)
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        where = "" if frame.filename == inspect.__file__ else f" ({frame.filename}, line {frame.lineno})"
+        raise ValueError(f"its generator failed: {type(error).__name__}: {error}{where}") from error
+
+
+def _penalty_table(given: Mapping[str, Any], dataset: Dataset) -> dict[str, Any]:
+    table = {key: _array(value) if key in ARRAY_OPTIONS else value for key, value in given.items()}
+    p = np.shape(dataset.X)[-1]
+    if table["name"] == "group":
+        groups = table.get("groups", dataset.groups)
+        if isinstance(groups, int) and groups < 1:
+            raise ValueError(f"groups must be a size of at least 1, or a label for each column, not {groups}")
+        table["groups"] = np.arange(p) // groups if isinstance(groups, int) else groups
+    if table["name"] == "generalized" and "D" not in table:
+        from scipy.sparse import eye_array
+
+        table["D"] = (eye_array(p - 1, p, k=1) - eye_array(p - 1, p)).tocsr()
+    return table
+
+
+def _array(value: Any) -> Any:
+    """An array that a suite gives in place, or as the name of a Matrix Market or plain text file."""
+    if not isinstance(value, str):
+        return value
+    if value.endswith(".mtx"):
+        from scipy.io import mmread
+
+        return mmread(value)
+    return np.loadtxt(value, delimiter="," if value.endswith(".csv") else None, encoding="utf-8-sig")

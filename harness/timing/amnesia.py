@@ -1,0 +1,63 @@
+"""Putting a user's module back as it was imported, so that no run profits from an earlier one."""
+
+import inspect
+from collections.abc import Callable, Collection, Iterable
+from typing import Any
+
+import numpy as np
+
+
+class Amnesia:
+    """Remembers globals, containers, arrays, closures and caches that are reachable from `roots`.
+
+    It looks inside functions, classes and their instances only if they come from the `modules` named.
+    """
+
+    def __init__(self, roots: Iterable[Any], modules: Collection[str]) -> None:
+        self._modules = modules
+        self._seen: dict[int, Any] = {}
+        self._steps: list[Callable[[], Any]] = []
+        pending = list(roots)
+        while pending:
+            value = pending.pop()
+            if id(value) not in self._seen:
+                self._seen[id(value)] = value
+                pending += self._remember(value)
+
+    def forget(self) -> None:
+        for step in self._steps:
+            step()
+
+    def _remember(self, value: Any) -> list[Any]:
+        """Plan how to restore `value`, and return what it holds."""
+        if isinstance(value, dict):
+            entries = dict(value)
+            self._steps.append(lambda: _restore(value, entries))
+            return [held for name, held in entries.items() if name != "__builtins__"]
+        if isinstance(value, list | set):
+            items, refill = list(value), value.extend if isinstance(value, list) else value.update
+            self._steps += [value.clear, lambda: refill(items)]
+            return items
+        if isinstance(value, tuple):
+            return list(value)
+        if isinstance(value, np.ndarray) and value.flags.writeable:
+            content = value.copy()
+            self._steps.append(lambda: np.copyto(value, content))
+        if isinstance(value, np.ndarray) or getattr(value, "__module__", None) not in self._modules:
+            return []
+        if hasattr(type(value), "cache_clear"):
+            self._steps.append(value.cache_clear)
+            return [value.__wrapped__]
+        if inspect.isfunction(value):
+            closed_over = list(inspect.getclosurevars(value).nonlocals.values())
+            return [vars(value), value.__globals__, value.__defaults__, value.__kwdefaults__, *closed_over]
+        if inspect.isclass(value):
+            return [held for name, held in vars(value).items() if not name.startswith("__")]
+        return [getattr(value, "__dict__", None)] if type(value).__module__ in self._modules else []
+
+
+def _restore(current: dict[Any, Any], entries: dict[Any, Any]) -> None:
+    # A kernel or module that was loaded on first use stays: compiling and importing are off the clock.
+    code = {name: value for name, value in current.items() if callable(value) or inspect.ismodule(value)}
+    current.clear()
+    current.update(entries | code)

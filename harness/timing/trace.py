@@ -1,0 +1,101 @@
+"""Following a solver that yields, in one pass.
+
+Copying an iterate is cheap and certifying it is not. So copies are held on a fine grid in time, only the
+newest is certified now and then, and when it passes a tolerance a bisection finds the first that did.
+"""
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from time import perf_counter
+
+from ...solvers.interface import Iterate
+from ..records import Sample
+from .clock import Clock, SolverError
+from .judge import Answer, Judge, seize
+
+RESOLUTION = 0.02  # of a time to tolerance
+CLOSEST_LOOKS, FURTHEST_LOOKS = 0.1, 0.6  # between certificates, as shares of the time so far
+SOLVING_PER_CERTIFYING = 30
+
+
+class Trace:
+    def __init__(
+        self,
+        clock: Clock,
+        judge: Judge,
+        lam: float,
+        tolerances: Sequence[float],
+        keep: Callable[[Sample], None],
+    ) -> None:
+        self._clock, self._judge, self._lam, self._keep = clock, judge, lam, keep
+        self._tol, self._unmet = tolerances[-1], list(tolerances)
+        self._began = self._next_look = clock.elapsed
+        self._held: list[Answer] = []
+        self._yields = 0
+        self._cheapest_certificate = math.inf
+        self.last: tuple[Sample, Answer] | None = None
+
+    def follow(self, iterates: Iterator[Iterate], limit: float, most_yields: float = math.inf) -> None:
+        """Go on until the tolerance is met, the clock passes `limit`, or the solver ends."""
+        clock, ended = self._clock, False
+        while self._unmet and not ended and clock.elapsed <= limit and self._yields < most_yields:
+            wait = RESOLUTION * (clock.elapsed - self._began) if most_yields == math.inf else 0.0
+            try:
+                iterate, ended = clock.time(self._advance, iterates, wait)
+            except SolverError:
+                self._look()
+                if self._unmet:
+                    raise
+                return  # it went wrong only after the point where it should have been stopped
+            if iterate is not None:
+                epochs = self._yields if iterate.epochs is None else iterate.epochs
+                self._held.append(
+                    seize(iterate.coef, iterate.intercept, clock.elapsed, epochs, iterate.columns)
+                )
+            if clock.elapsed >= self._next_look:
+                self._look()
+        self._look()
+
+    def _advance(self, iterates: Iterator[Iterate], seconds: float) -> tuple[Iterate | None, bool]:
+        until, iterate = perf_counter() + seconds, None
+        for iterate in iterates:
+            self._yields += 1
+            if perf_counter() >= until:
+                return iterate, False
+        return iterate, True
+
+    def _look(self) -> None:
+        held, self._held = self._held, []
+        if not held:
+            return
+        certified: dict[int, Sample] = {}
+
+        def gap(place: int) -> float:
+            if place not in certified:
+                began = perf_counter()
+                certified[place] = self._judge.sample(self._lam, held[place])
+                self._cheapest_certificate = min(self._cheapest_certificate, perf_counter() - began)
+            return certified[place].gap
+
+        newest = len(held) - 1
+        while self._unmet and gap(newest) <= self._unmet[0]:
+            tolerance = self._unmet.pop(0)
+            bisect_left(range(newest), True, key=lambda place: gap(place) <= tolerance)
+        self._plan(certified[newest])
+        for place, sample in sorted(certified.items()):
+            self._keep(sample)
+            self.last = sample, held[place]
+            if sample.gap <= self._tol:
+                self._unmet.clear()
+                break
+
+    def _plan(self, now: Sample) -> None:
+        """Look again when it is affordable, or sooner if linear convergence would finish sooner."""
+        so_far = now.seconds - self._began
+        affordable = SOLVING_PER_CERTIFYING * self._cheapest_certificate
+        wait = min(max(CLOSEST_LOOKS * so_far, affordable), FURTHEST_LOOKS * so_far)
+        if self.last and self._tol < now.gap < (before := self.last[0]).gap < math.inf:
+            to_go = math.log(now.gap / self._tol) / (math.log(before.gap / now.gap) or math.ulp(1))
+            wait = min(wait, to_go * (now.seconds - before.seconds))
+        self._next_look = now.seconds + wait
