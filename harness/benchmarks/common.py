@@ -30,7 +30,7 @@ MODELS: dict[str, tuple[str, str, dict[str, Any]]] = {
 def model(name: str, storage: str) -> tuple[Problem, float]:
     """A problem, and a tenth of its λmax."""
     loss, penalty, arguments = MODELS[name]
-    kind = {"response": RESPONSE_OF_LOSS[loss], "truth": TRUTH_OF_PENALTY[penalty]}
+    kind: dict[str, Any] = {"response": RESPONSE_OF_LOSS[loss], "truth": TRUTH_OF_PENALTY[penalty]}
     data = generate(**STORAGES[storage] | kind | arguments)
     if data.completion:
         if storage == "dense":

@@ -12,7 +12,7 @@ TRUTHS = ("sparse", "positive", "groups", "piecewise", "low_rank")
 
 def _effects(rng: Generator, *shape: int) -> Floats:
     """Random signs, with sizes kept away from zero so that the support is well defined."""
-    return rng.choice([-1.0, 1.0], shape) * rng.uniform(0.5, 1.5, shape)
+    return np.copysign(rng.uniform(0.5, 1.5, shape), rng.standard_normal(shape))
 
 
 def sparse_truth(rng: Generator, X: Any, outputs: int, support: int) -> Floats:

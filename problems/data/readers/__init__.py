@@ -56,7 +56,7 @@ def load(
         raise ValueError(f"data comes from a path, a name or a pandas DataFrame, not {type(source).__name__}")
     if standardize:
         # A view may be of the caller's DataFrame.
-        X = np.require(dataset.X, requirements="OW") if isinstance(dataset.X, np.ndarray) else dataset.X
+        X = np.require(dataset.X, None, ["O", "W"]) if isinstance(dataset.X, np.ndarray) else dataset.X
         return replace(dataset, X=X, notes=(*dataset.notes, standardize_in_place(X)))
     return dataset
 
@@ -75,7 +75,9 @@ def _read(source: str, request: Request) -> Dataset:
         return catalogues.read_openml(name, request)
     path = Path(source).expanduser()
     if not path.stat().st_size:
-        raise ValueError("the file is empty")
+        raise ValueError(
+            "the file is empty" if path.is_file() else "not a regular file; save the data to one"
+        )
     for suffix, reader in READER_OF_SUFFIX.items():
         if path.name.lower().endswith(suffix):
             return reader(path, request)

@@ -23,7 +23,7 @@ class Column(NamedTuple):
 
 def read_column(name: str, series: Any, decimal: str, *, categorical: bool, is_target: bool) -> Column:
     """Classify a pandas Series. A target is never taken for row labels."""
-    categorical = categorical or series.dtype.name == "category"
+    categorical = categorical or (series.dtype.name == "category" and not is_target)
     if series.dtype.kind in "mM" and not categorical:
         return Column("dates", None)
     if series.dtype.kind == "c":
@@ -31,7 +31,7 @@ def read_column(name: str, series: Any, decimal: str, *, categorical: bool, is_t
     if series.dtype.kind in "biuf" and not categorical:
         column = Column("numbers", series.to_numpy(dtype=float, na_value=np.nan))
     else:
-        column = _read_text(name, series, decimal, categorical and not is_target)
+        column = _read_text(name, series, decimal, categorical)
     if column.kind == "dates":
         return column
     if np.isnan(column.values[0]) and np.isnan(column.values).all():

@@ -118,6 +118,8 @@ def _usable_rows(frame: Any, columns: dict[int, Column], names: list[str], drop_
     cell = frame.iat[at, j]
     missing = pd.isna(cell) or str(cell).strip() in MISSING
     fault = "the value is missing" if missing else f"{str(cell)!r} is not a finite number"
+    if isinstance(cell, str) and not missing:
+        fault += ", and the column is not marked --categorical"
     raise ValueError(
         f"row {frame.index[at]}, column {names[j]!r}: {fault} "
         f"({(~usable).sum():,} of {len(usable):,} rows are affected); {DROP_ADVICE}"
