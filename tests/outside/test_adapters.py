@@ -25,20 +25,23 @@ SWEEPS = [
     for model in MODELS
     if next(supported_problems(find_solver(name), model), None)
 ]
-RATIOS = np.array([0.5, 0.2, 0.05])
+
+
+def reaches(peer, problem, gap):
+    """Looser rungs come first: asked for more than rounding allows, an uncapped peer may never return."""
+    lams = problem.lambda_max() * np.array([0.5, 0.2, 0.05])
+    rungs = TIGHT[peer.name] * np.array([1e4, 1e2, 1])
+    return any(max(path_gaps(peer, problem, lams, tol)) <= gap for tol in rungs)
 
 
 @pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
 @pytest.mark.parametrize(("name", "model"), SWEEPS)
 def test_everything_that_a_peer_claims_is_certified(name, model):
     peer = installed(find_solver(name))
-    gaps = {
-        label: max(path_gaps(peer, problem, RATIOS * problem.lambda_max(), TIGHT[name]))
-        for label, problem in supported_problems(peer, model)
-    }
     # Interior-point methods stall sooner on exponential cones.
     allowed = 1e-4 if name == "cvxpy" and model in ("logistic", "multinomial", "poisson") else 1e-6
-    assert {label: gap for label, gap in gaps.items() if not gap <= allowed} == {}
+    problems = supported_problems(peer, model)
+    assert [label for label, problem in problems if not reaches(peer, problem, allowed)] == []
 
 
 @pytest.mark.parametrize("name", TIGHT)
@@ -69,7 +72,7 @@ def test_solve_and_solve_path_climb_a_peers_ladder(name):
 def test_parameters_leave_the_objective_alone(name, settings, penalty):
     problem = small_problem("squared", penalty, ["intercept"])
     peer = installed(find_solver(name)).configured(**settings)
-    assert max(path_gaps(peer, problem, RATIOS * problem.lambda_max(), TIGHT[name])) <= 1e-6
+    assert reaches(peer, problem, 1e-6)
 
 
 def test_lars_goes_on_past_its_default_cap_of_500_steps():

@@ -15,6 +15,8 @@ def logistic_regression(problem: Problem, lams: Floats, tol: float, algorithm: s
     from sklearn.linear_model import LogisticRegression
 
     X, labels, weights = own_design(problem, by_rows=True), problem.y.astype(int), problem.sample_weight
+    if weights is not None:
+        weights = weights / weights.max()  # SAGA's step size ignores them, and it diverges on large ones
     total_weight = problem.n_samples if weights is None else np.sum(weights)
     coefs = np.zeros((len(lams), *problem.coef_shape))
     intercepts = np.zeros((len(lams), *problem.coef_shape[1:]))
@@ -37,4 +39,7 @@ def logistic_regression(problem: Problem, lams: Floats, tol: float, algorithm: s
             model.coef_.T.reshape(problem.coef_shape),
             np.squeeze(model.intercept_),
         )
+        if problem.intercept and not coefs[step].any():
+            # SAGA stops once the coefficients rest, so at zero it leaves the intercept unfinished.
+            intercepts[step] = problem.from_centred(model.coef_.T, problem.null.intercept)[1]
     return Stretch(coefs, intercepts, seconds=seconds)
