@@ -30,7 +30,7 @@ CREATE TABLE entries (
     race INTEGER NOT NULL REFERENCES races, {_OF_RUN}, problem TEXT, mode TEXT, lam_ratio REAL, solver TEXT,
     repeat INTEGER, outside INTEGER, case_order INTEGER, solver_order INTEGER,
     PRIMARY KEY (race, problem, case_order, solver_order, repeat)
-) WITHOUT ROWID;
+);
 CREATE INDEX entries_by_run ON entries (run);
 CREATE TABLE samples ({_OF_RUN}, step INTEGER, {_MEASURES}, PRIMARY KEY (run, step)) WITHOUT ROWID;
 CREATE TABLE points (

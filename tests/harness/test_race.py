@@ -78,7 +78,7 @@ def test_whole_calls_climb_once_and_repeat_only_passing_rungs(tmp_path):
     result = race((DATA.X, DATA.y), ["auto", file], timing="call", tolerances=1e-3, lam_ratios=0.1, repeats=2)
     assert list(result.summary["status"]) == ["converged"] * 2
     assert np.isfinite(result.times["seconds"]).all()
-    curves = {key: curve for key, curve in result.curves.groupby(["solver", "repeat"])}
+    curves = dict(iter(result.curves.groupby(["solver", "repeat"])))
     assert list(curves["auto", 0]["rung"]) == [1e-3, 1e-6]
     climb = curves["one_shot", 0]
     assert list(climb["gap"] <= 1e-6) == [False] * (len(climb) - 1) + [True]
