@@ -18,6 +18,7 @@ MODELS: dict[str, tuple[str, str, dict[str, Any]]] = {
     "lasso": ("squared", "l1", {}),
     **{loss: (loss, "l1", {}) for loss in ("logistic", "multinomial", "poisson", "cox")},
     **{penalty: ("squared", penalty, {}) for penalty in ("elastic_net", "group", "fused", "mcp", "scad")},
+    "logistic_no_intercept": ("logistic", "l1", {}),
     "box": ("squared", "box", {"p": 150}),
     "generalized": ("squared", "generalized", {"p": 150, "support": 30}),
     "multi_task": ("squared", "group", {"tasks": 5, "truth": "sparse"}),
@@ -40,7 +41,8 @@ def model(name: str, storage: str) -> tuple[Problem, float]:
         options: dict[str, Any] = {"groups": data.groups} if penalty == "group" else {}
         if penalty == "generalized":
             options["D"] = sparse.csr_array(np.diff(np.eye(data.X.shape[1]), axis=0))
-        problem = Problem(data.X, data.y, loss_named(loss), penalty_named(penalty, **options))
+        intercept = not name.endswith("no_intercept")
+        problem = Problem(data.X, data.y, loss_named(loss), penalty_named(penalty, **options), intercept)
     return problem, 0.1 * problem.lambda_max()
 
 

@@ -10,7 +10,7 @@ from gapbench.solvers import find_solver, lambda_grid, solve_path, solver_names
 from .common import MODELS, STORAGES, _Measured, model
 
 TOL = 1e-6
-SUBGRADIENT_TOL = 0.1
+LOOSER_TOL = {"subgradient": 0.1, "saga": 0.01}  # these would take seconds or more to reach TOL
 MOST_STEPS = 20_000
 
 
@@ -18,7 +18,7 @@ MOST_STEPS = 20_000
 def _rehearse(solver_name: str, name: str, storage: str) -> tuple[float, int, float]:
     """The tolerance to ask for, the steps and the epochs that give a certified answer."""
     solver, (problem, lam) = find_solver(solver_name), model(name, storage)
-    tol = SUBGRADIENT_TOL if solver_name == "subgradient" else TOL
+    tol = LOOSER_TOL.get(solver_name, TOL)
     for asked in [tol] if solver.yields else solver.tolerances:
         for steps, iterate in enumerate(islice(solver.iterates(problem.fresh(), lam, asked), MOST_STEPS), 1):
             if certify(problem, lam, iterate.coef, iterate.intercept).gap <= tol:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..analysis import analyse
+from ..spreadsheet import as_text
 
 FIGURE_LIMIT = 30
 OWN_FIGURE = re.compile(r"(case-\d{3,}|profile)-[\w-]*\.svg")
@@ -29,11 +30,7 @@ def write_report(directory: str | Path, figure_limit: int | None = FIGURE_LIMIT)
 
 
 def _as_csv(summary: Any) -> str:
-    # A spreadsheet would run a cell that starts like a formula.
-    texts = {
-        name: summary[name].str.replace(r"^([-=+@\t\r])", r"'\1", regex=True)
-        for name in ("problem", "solver", "message")
-    }
+    texts = {name: summary[name].map(as_text) for name in ("problem", "solver", "message")}
     return str(summary.assign(**texts).to_csv(index=False, lineterminator="\n"))
 
 
