@@ -21,7 +21,7 @@ def publish(directory: Path, all_figures: bool = False) -> int:
     page = write_report(directory, figure_limit=None) if all_figures else write_report(directory)
     results = read_results(directory)
     summary = summarize(results)
-    rows, messages = [], {}
+    rows, messages = [], []
     for _, case in summary.groupby(["problem", "mode", "lam_ratio"], sort=False):
         lines = case.to_dict("records")
         best = min((line["seconds"] for line in lines if line["status"] == "converged"), default=0)
@@ -37,16 +37,15 @@ def publish(directory: Path, all_figures: bool = False) -> int:
             times = (seconds_text(line["seconds"]), spread, ratio) if done else ("", "", "")
             rows.append((line["problem"], case_name(line), line["solver"], line["status"], *times, gap))
             if line["status"] in (*FAILURES, "unsupported") or "warm-up" in str(line["message"]):
-                messages[
-                    line["solver"], line["status"], str(line["message"]).partition("\nIts last output")[0]
-                ] = None
+                cause = line["message"].partition("\nIts last output")[0]
+                messages.append(f"{line['solver']}: {line['status']}: {cause}")
     print_table(
         ("problem", "λ/λmax", "solver", "status", "median", "range", "vs best", "gap"), rows, right=4, merge=2
     )
     if (summary["measure"] != "gap").any():
         print("* not convex: a stationarity residual, not a gap")
-    for solver, status, message in messages:
-        print(f"\n{solver}: {status}: {message}")
+    for message in dict.fromkeys(messages):
+        print(f"\n{message}")
 
     runs = results.runs
     if reused := int(runs["reused"].sum()):

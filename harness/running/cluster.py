@@ -80,10 +80,10 @@ def _deliver(mailbox: Any, ledger: Progress, timeout: float) -> None:
 
 def _race_problem(share: bytes, mailbox: str) -> None:
     from distributed import Queue, get_client, get_worker
-    from distributed.worker import thread_state
 
     lineup, settings, stored = pickle.loads(share)
-    worker, key = get_worker(), thread_state.key
+    worker = get_worker()
+    key = worker.get_current_task()
     queue = Queue(mailbox, get_client())
 
     def send(message: bytes) -> None:

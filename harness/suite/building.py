@@ -78,11 +78,10 @@ def _generator_defaults(recipe: Mapping[str, Any]) -> dict[str, Any]:
     return {**defaults, "order": recipe.get("order", "F")}
 
 
-def _users_generator(reference: Any) -> Callable[..., Any]:
-    function: Callable[..., Any]
+def _users_generator(reference: Any) -> Any:
     if callable(reference):
-        function = reference
-    elif parts := split_reference(reference):
+        return reference
+    if parts := split_reference(reference):
         file, name = Path(parts[0]), parts[1] or "generate"
         if not file.is_file():
             raise ValueError(f"there is no generator file {file}")
@@ -93,10 +92,8 @@ def _users_generator(reference: Any) -> Callable[..., Any]:
         }
         if name not in functions:
             raise unknown(f"function in {file.name} named", name, functions)
-        function = functions[name]
-    else:
-        function = _call_users(installed("problems")[reference].load, {})
-    return function
+        return functions[name]
+    return _call_users(installed("problems")[reference].load, {})
 
 
 def _call_users(function: Callable[..., Any], arguments: Mapping[str, Any]) -> Any:

@@ -38,7 +38,7 @@ ARRAY_OPTIONS = ("weights", "groups", "D", "lower", "upper", "observed", "sample
 def read_suite(file: Path) -> dict[str, Any]:
     """A suite's tables, with each file that they name made absolute."""
     with under(str(file)):
-        return anchored({"title": file.stem} | tomllib.loads(file.read_text("utf-8-sig")), file.parent)
+        return {"title": file.stem, **anchored(tomllib.loads(file.read_text("utf-8-sig")), file.parent)}
 
 
 def anchored(value: Any, folder: Path, key: str = "") -> Any:
@@ -184,7 +184,7 @@ def _solvers(given: Any) -> Iterator[SolverSpec]:
         yield SolverSpec(name, settings, None if label is None else labelled(str(label), varied))
 
 
-def _models(kind: str, given: Any, known: Mapping[str, type]) -> list[dict[str, Any]]:
+def _models(kind: str, given: Any, known: Mapping[str, Any]) -> list[dict[str, Any]]:
     """Each loss or penalty as a table of its name and options."""
     tables = []
     for each in as_list(given):

@@ -46,7 +46,8 @@ def read_settings(table: Mapping[str, Any]) -> Settings:
             )
     tol = values.get("tol", Settings.tol)
     looser = sorted({each for each in values.get("tolerances", ()) if each > tol}, reverse=True)
-    return Settings(**values | {"tolerances": (*looser, tol)})
+    values["tolerances"] = (*looser, tol)
+    return Settings(**values)
 
 
 def positive(key: str, value: Any) -> float:

@@ -17,7 +17,7 @@ class SolverError(Exception):
     """The solver raised its `__cause__`. Any other exception in a worker is the harness's own."""
 
 
-class Clock(event.Listener):  # type: ignore[misc]
+class Clock(event.Listener):
     """One per worker. While it runs, it keeps the deadline at which the supervisor kills the worker."""
 
     def __init__(self, vitals: Vitals) -> None:
