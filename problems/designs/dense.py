@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Floats, Ints, read_only
 from ..jit import kernel, kernel_type
 from .base import Design, Moments
+from .products import less_means, mirror, products
 
 
 @kernel_type
@@ -50,7 +51,11 @@ class DenseDesign(Design):
         return np.dot(coef.T, self.X.T)  # type: ignore[no-any-return]
 
     def _rmatvec(self, residual: Floats) -> Floats:
-        return np.dot(self.X.T, residual.T)  # type: ignore[no-any-return]
+        if len(residual) == 1 or not self.X.flags.f_contiguous:
+            return np.ascontiguousarray(np.dot(residual, self.X).T)
+        out = np.zeros((len(residual), self.shape[1]))
+        products(residual, self.X.T, out)
+        return np.ascontiguousarray(out.T)
 
     @property
     def entries(self) -> int:
@@ -97,15 +102,11 @@ class DenseDesign(Design):
 
     def gram(self, weights: Floats, out: Floats, first: int = 0) -> None:
         p, values = self.shape[1], self.X.T
-        new = values[first:] if len(weights) == 1 else values[first:] * weights
-        # NumPy sees the symmetry of the second product when both factors are one array.
-        if first:
-            np.matmul(new, values[:first].T, out=out[first:p, :first])
-        np.matmul(new, values[first:].T, out=out[first:p, first:p])
+        less_means(self.means, out[first:p, :p])
         if len(weights) == 1:
-            out[first:p, :p] *= weights[0]
-        if self.means is not None:
-            out[first:p, :p] -= self.means[first:, None] * self.means
+            products(values[first:], values, out, first, weights[0], lower=True)
+        else:
+            products(values[first:] * weights, values, out, first, lower=True)
 
     def scaled_gram(self, columns: Ints, tasks: Ints, scales: Floats) -> Floats:
         n, count = self.shape[0], len(columns)
@@ -115,11 +116,12 @@ class DenseDesign(Design):
         for start in range(0, n, slab):
             scaled = buffer[: count * min(slab, n - start)].reshape(count, -1)
             _scale_rows(values, columns, tasks, scales, start, scaled)
-            gram += np.dot(scaled, scaled.T)
+            products(scaled, scaled, gram, lower=True)
+        mirror(gram, 0, count)
         return gram
 
     def gram_cost(self) -> float:
-        return self.entries * (2 + self.shape[1] / 8)
+        return self.entries * (2 + self.shape[1] / 9) + 15 * self.shape[1] ** 2
 
 
 @kernel
@@ -133,19 +135,22 @@ def _first_weighted(weights: Floats) -> int:
 # Both orders sum about a column's first value, so that a large offset costs no digits.
 @kernel
 def _sums_by_column(values: Floats, weights: Floats, residual: Floats, centre: bool, sums: Floats) -> None:
-    first = _first_weighted(weights)
-    for j in range(len(values)):
-        column = values[j]
-        origin = column[first] if centre else 0.0
-        mean = square = correlation = 0.0
-        for i in range(len(column)):
-            x = column[i] - origin
-            weighted = weights[i] * x
-            mean += weighted
-            square += weighted * x
-            correlation += residual[i] * x
-        mean *= centre
-        sums[0, j], sums[1, j], sums[2, j] = origin + mean, square - mean * mean, correlation
+    first, last = _first_weighted(weights), len(values) - 1
+    # Four columns at a time, since memory serves several streams faster than one.
+    for j in range(0, len(values), 4):
+        A, B, C, D = values[j], values[min(j + 1, last)], values[min(j + 2, last)], values[min(j + 3, last)]
+        origins = A[first] * centre, B[first] * centre, C[first] * centre, D[first] * centre
+        ma = mb = mc = md = sa = sb = sc = sd = ca = cb = cc = cd = 0.0
+        for i in range(len(A)):
+            w, r = weights[i], residual[i]
+            a, b, c, d = A[i] - origins[0], B[i] - origins[1], C[i] - origins[2], D[i] - origins[3]
+            ma, mb, mc, md = ma + w * a, mb + w * b, mc + w * c, md + w * d
+            sa, sb, sc, sd = sa + w * a * a, sb + w * b * b, sc + w * c * c, sd + w * d * d
+            ca, cb, cc, cd = ca + r * a, cb + r * b, cc + r * c, cd + r * d
+        for t in range(min(4, last + 1 - j)):
+            mean = (ma, mb, mc, md)[t] * centre
+            sums[0, j + t], sums[1, j + t] = origins[t] + mean, (sa, sb, sc, sd)[t] - mean * mean
+            sums[2, j + t] = (ca, cb, cc, cd)[t]
 
 
 @kernel

@@ -1,7 +1,7 @@
 """A sparse X, by compressed columns. Taking columns copies no entries, and centring is implicit."""
 
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from ..arrays import Floats, Ints, read_only
 from ..jit import kernel, kernel_type
 from .base import Design, Moments
-
-THREADED_ENTRIES = 4_000_000
+from .products import less_means, mirror
+from .threads import threads_for
 
 
 @kernel_type
@@ -75,7 +75,7 @@ class SparseDesign(Design):
     def _rmatvec(self, residual: Floats) -> Floats:
         p, residual = self.shape[1], np.ascontiguousarray(residual)
         out = np.empty((p, len(residual)))
-        threads = _allowed_threads() if self.entries * len(residual) > THREADED_ENTRIES else 1
+        threads = threads_for(self.entries * len(residual))
         if threads == 1:
             _correlate(self._columns, residual, out, 0, p)
             return out
@@ -90,7 +90,7 @@ class SparseDesign(Design):
 
     @property
     def pass_cost(self) -> float:
-        return 4 * self.entries + 30 * self.shape[1]
+        return 5 * self.entries + 30 * self.shape[1]
 
     @property
     def columns(self) -> SparseColumns:
@@ -127,13 +127,14 @@ class SparseDesign(Design):
         n, p = self.shape
         scales = np.empty((1, n))
         scales[:] = np.sqrt(weights)
-        out[first:p, :p] = 0.0 if self.means is None else -self.means[first:, None] * self.means
+        less_means(self.means, out[first:p, :p])
         self._add_gram(np.zeros(p, np.int64), scales, out, first)
 
     def scaled_gram(self, columns: Ints, tasks: Ints, scales: Floats) -> Floats:
         lower = np.zeros((len(columns), len(columns)))
         self.take(columns)._add_gram(tasks, scales, lower, 0)
-        return lower + np.tril(lower, -1).T
+        mirror(lower, 0, len(lower))
+        return lower
 
     def _add_gram(self, tasks: Ints, scales: Floats, out: Floats, first: int) -> None:
         spans = np.zeros((self.shape[0], 2), np.uint64)
@@ -141,19 +142,7 @@ class SparseDesign(Design):
         _add_lower_gram(self._columns, tasks, scales, first, spans, *by_row, out)
 
     def gram_cost(self) -> float:
-        return self.entries * (50 + 4 * self.entries / self.shape[0]) + 20 * self.shape[1] ** 2
-
-
-@cache
-def _blas() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas")
-
-
-def _allowed_threads() -> int:
-    """As many as BLAS may use, so that one setting governs dense and sparse products."""
-    return int(min((library["num_threads"] for library in _blas().info()), default=1))
+        return self.entries * (80 + 5 * self.entries / self.shape[0]) + 20 * self.shape[1] ** 2
 
 
 @kernel

@@ -15,6 +15,7 @@ class Hessian:
     """The second derivative of a loss in η. This one is diagonal; a subclass subtracts a coupling."""
 
     diagonal: Floats
+    splits_by_row: ClassVar[bool] = True  # whether `by_row` is exact
 
     def gram(self, design: Design, columns: Ints, tasks: Ints) -> Floats:
         """The Hessian in the coefficients (columns[q], tasks[q]) of the stored columns."""

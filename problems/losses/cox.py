@@ -58,6 +58,7 @@ class Hazards(NamedTuple):
 class CoxHessian(Hessian):
     """diag(expected events), less the weighted squares of each risk set's mean."""
 
+    splits_by_row = False
     sets: RiskSets
     hazards: Hazards
 

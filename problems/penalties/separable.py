@@ -70,7 +70,7 @@ class Separable(Term):
         return self.by_block(self.units.weights == 0)  # type: ignore[return-value]
 
     def nonzero_blocks(self, coef: Floats) -> Mask:
-        return coef.any(axis=1)  # type: ignore[return-value]
+        return coef[:, 0] != 0 if self.tasks == 1 else coef.any(axis=1)  # type: ignore[return-value]
 
     def has_entries(self) -> bool:
         return True

@@ -5,6 +5,7 @@ import numpy as np
 from ...problems import Problem
 from ...problems.arrays import Floats, Ints
 from ...problems.certificate import kkt_scale
+from ...problems.designs import DenseDesign
 from ...problems.penalties.elastic_net import NetTerm
 from ..deadline import out_of_time
 from ..inner import active_set
@@ -13,7 +14,7 @@ from ..inner.coordinate import descent_on
 from ..inner.gap import quadratic_gap
 from ..inner.gram import GrowingGram
 from ..inner.models import compact, covariance_model, naive_model, read_correlations
-from .plan import Plan, factor_cost, sweep_cost
+from .plan import ROUND_OVERHEAD, Plan, factor_cost, sweep_cost
 from .restricted import Forecast, Restricted, Solutions
 
 SWEEPS_AT_A_TIME = 2000
@@ -29,7 +30,7 @@ class LeastSquares(Restricted):
         self.factor: active_set.Factor | None = None
         self.can_be_exact = plan.exact and isinstance(problem.term, NetTerm) and problem.fit.tasks == 1
         self.forecast = Forecast()
-        self.expected_sweeps = 25.0
+        self.expected_sweeps = 40.0 if isinstance(problem.centred.design, DenseDesign) else 25.0
         self.strictness = 1.0  # the breach that passed last time, relative to `accuracy`
 
     def _changed(self, kept: Ints | None) -> None:
@@ -43,6 +44,9 @@ class LeastSquares(Restricted):
             places = self.gram.keep(kept)
             if self.factor is not None:
                 active_set.renumber(self.factor, places)
+
+    def cover_cost(self, lams: Floats) -> float:
+        return self.problem.centred.design.gram_cost()
 
     def _gram_price(self) -> float:
         assert self.design is not None
@@ -62,7 +66,7 @@ class LeastSquares(Restricted):
     def _wants_gram(self) -> bool:
         assert self.design is not None
         count = len(self.columns)
-        if count <= 128 and self.plan.gram is None:
+        if self.plan.gram is None and self.design.gram_cost() < ROUND_OVERHEAD:
             return True
         descent = self._sweeps_ahead() * sweep_cost(self.design) * self.coef.shape[1]
         return self.plan.wants_gram(count, self._gram_price(), descent)
@@ -106,17 +110,10 @@ class LeastSquares(Restricted):
             self.factor = active_set.new_factor(len(gram))
         elif len(self.factor.L) < count:
             self.factor = active_set.enlarged(self.factor, len(gram))
+        origin, coef, rows = self.origin.ravel(), self.coef.ravel(), coefs.reshape(len(lams), count)
+        null_value, units = self.problem.null.value, self.term.units
         active_set.solve_along(
-            gram,
-            self.origin.ravel(),
-            self.problem.null.value,
-            self.term.units,
-            lams,
-            self.factor,
-            self.coef.ravel(),
-            np.empty(count),
-            coefs.reshape(len(lams), count),
-            gaps,
+            gram, origin, null_value, units, lams, self.factor, coef, np.empty(count), rows, gaps
         )
         self.work += len(lams) * self.solve_cost()
 
@@ -166,7 +163,7 @@ class LeastSquares(Restricted):
                     return None
         if error < 0.3 * tol:
             self.strictness = min(self.strictness * min(2.0, 0.4 * tol / (error + 1e-300)), 1e3)
-        self.expected_sweeps = max(10.0, 0.5 * (self.expected_sweeps + made))
+        self.expected_sweeps = max(0.7 * self.expected_sweeps, 0.5 * (self.expected_sweeps + made))
         self.forecast.record(lam, self.coef)
         return gap
 

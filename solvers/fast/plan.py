@@ -6,6 +6,7 @@ from ...problems.designs import Design
 from ..inner.anderson import Cycling
 
 MAX_GRAM_COLUMNS = 5000  # 200 MB
+ROUND_OVERHEAD = 700_000  # Python's share of a working-set round
 
 
 class Plan(NamedTuple):
@@ -19,8 +20,8 @@ class Plan(NamedTuple):
 
 
 def sweep_cost(design: Design) -> float:
-    return 2 * design.pass_cost + 100 * design.shape[1]
+    return 2.5 * design.pass_cost + 200 * design.shape[1]
 
 
 def factor_cost(support: int) -> float:
-    return support**3 / 6
+    return support**3 / 8

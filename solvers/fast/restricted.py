@@ -91,6 +91,10 @@ class Restricted(ABC):
         """A (tasks, n) residual for each λ."""
 
     @abstractmethod
+    def cover_cost(self, lams: Floats) -> float:
+        """About what it would cost to solve on all the columns at once."""
+
+    @abstractmethod
     def solve_cost(self) -> float:
         """About what one more λ of a path costs."""
 

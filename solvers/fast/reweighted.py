@@ -84,6 +84,7 @@ class Reweighted(Restricted):
         price = design.gram_cost() * share**2 + factor_cost(count)
         if count > 64 or self.plan.gram is not None:
             descent = self.sweeps_per_model * sweep_cost(design) * share
+            descent *= 1 if hessian.splits_by_row else 30  # a mere bound on the Hessian takes many more steps
             if not self.plan.wants_gram(count, price, descent):
                 return NaiveInner(design, hessian, members, self.plan.cycling)
         self.work += price
@@ -94,6 +95,12 @@ class Reweighted(Restricted):
         return GramInner(
             hessian.gram(design, columns, tasks), self.plan, 0.9 if self.problem.fit.least_squares else rate
         )
+
+    def cover_cost(self, lams: Floats) -> float:
+        design, steps = self.problem.centred.design, 8 + 3 * len(lams)
+        # The model is narrowed anyway, so what more columns cost is a copy, and two passes at each step.
+        reach = 1 if design.shape[1] <= design.shape[0] else 5
+        return reach * design.pass_cost * (design.take_cost + 1.5 * steps) * self.problem.fit.tasks
 
     def solve_cost(self) -> float:
         assert self.design is not None
@@ -117,9 +124,9 @@ class Reweighted(Restricted):
         irls, problem = self.irls, self.problem
         if problem.convex and (guess := self.forecast.at(lam, irls.term)) is not None:
             irls.jump(guess)
-        irls.breach, best, stalls, sweeps, gap, residual = np.inf, np.inf, 0, irls.sweeps, np.nan, None
+        irls.breach, best, stalls, gap, residual = np.inf, np.inf, 0, np.nan, None
         for _ in range(MAX_STEPS):
-            breach = irls.look(lam)
+            breach, sweeps = irls.look(lam), irls.sweeps
             accuracy = self.accuracy(tol, irls.size)
             self.work += 2 * irls.design.entries
             if not self.provable(lam):
@@ -138,9 +145,9 @@ class Reweighted(Restricted):
                 or not irls.step(lam, max(0.3 * min(accuracy, breach), 0.03 * breach))
             ):
                 break
-        if irls.sweeps > sweeps:
-            self.sweeps_per_model = max(8.0, (irls.sweeps - sweeps) / 2)
-            self.work += (irls.sweeps - sweeps) * irls.design.entries
+            if irls.sweeps > sweeps:
+                self.sweeps_per_model = 0.5 * self.sweeps_per_model + (irls.sweeps - sweeps)
+                self.work += (irls.sweeps - sweeps) * irls.design.entries
         self.forecast.record(lam, irls.coef)
         return gap, irls.residual if residual is None else residual
 

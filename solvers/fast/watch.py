@@ -27,17 +27,18 @@ class Watch:
     def __init__(self, problem: Problem) -> None:
         assert isinstance(problem.term, Separable)
         self.problem, self.term, self.design = problem, problem.term, problem.centred.design
-        scores = self._scores(self.term, problem.centred.null_correlations)
+        scores = self.scores(problem.centred.null_correlations)
         self.last = self.before = Pass(float(scores.max()), problem.null.residual, scores)
         # Constant columns never enter, whatever rounding makes of their correlations.
-        self.outside: Mask = self.term.by_block(self.term.unit_norms(problem.centred.curvatures)) > 0
-        self.passes = 1.0
+        self.outside: Mask = self.term.nonzero_blocks(
+            problem.centred.curvatures[:, None].repeat(self.term.tasks, 1)
+        )
+        self.passes, self._found = 1.0, np.empty(len(scores) + 1, np.int64)
 
-    @staticmethod
-    def _scores(term: Separable, correlations: Floats) -> Floats:
-        scores = np.empty(term.units.length())
-        _entries(term.units, correlations.ravel(), scores)
-        return term.by_block(scores)
+    def scores(self, correlations: Floats) -> Floats:
+        scores = np.empty(self.term.units.length())
+        _entries(self.term.units, correlations.ravel(), scores)
+        return self.term.by_block(scores)
 
     @cached_property
     def _sensitivities(self) -> Floats:
@@ -48,7 +49,7 @@ class Watch:
         """A full pass."""
         if lam < self.last.lam:
             self.before = self.last
-        self.last = Pass(lam, residual, self._scores(self.term, self.design.rmatvec(residual)))
+        self.last = Pass(lam, residual, self.scores(self.design.rmatvec(residual)))
         self.passes += 1
 
     def forecast(self, lam: float) -> Floats:
@@ -59,11 +60,13 @@ class Watch:
         stride = min((last.lam - lam) / (before.lam - last.lam), 1.5)
         return last.scores + stride * (last.scores - before.scores)
 
+    def count_above(self, scores: Floats, floor: float) -> int:
+        return int(np.count_nonzero((scores > floor) & self.outside))
+
     def top(self, scores: Floats, floor: float, most: int) -> Ints:
         """Up to `most` outside blocks with the highest scores above `floor`, in the order of X."""
-        found = np.empty(len(scores) + 1, np.int64)
-        found = found[: _above(scores, self.outside, floor, found)]
-        if len(found) > most:
+        found = self._found[: _above(scores, self.outside, floor, self._found) if most > 0 else 0].copy()
+        if len(found) > most > 0:
             found = found[scores[found].argpartition(len(found) - most)[-most:]]
             found.sort()
         return found

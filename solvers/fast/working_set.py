@@ -14,15 +14,20 @@ from ...problems.arrays import Floats, Ints
 from ..interface import Iterate, Stretch
 from ..start import starting_point
 from .least_squares import LeastSquares
-from .plan import MAX_GRAM_COLUMNS, Plan
+from .plan import MAX_GRAM_COLUMNS, ROUND_OVERHEAD, Plan
 from .restricted import Restricted, Solutions
 from .reweighted import Reweighted
 from .watch import Watch
 
-CONTINUATION = 0.3  # each step towards a far λ multiplies it by this
+CONTINUATION = 0.24  # each step towards a far λ multiplies it by at least this
 ROUGH_TOL = 1e-3  # for those steps
 NEAR = 0.85  # a block scoring this share of λ is likely to enter
-ROUND_OVERHEAD = 1_000_000  # Python's share of a round, in entries of X
+MARGIN = 2.0  # blocks admitted for each that is expected to violate
+FEW = 1.0
+REACH = 0.62
+BATCHING = 3
+GROWTH = 1.0
+PRUNE = 0.8
 SLACK = 1 + 1e-12  # a score this close to λ is rounding: a duplicate of an active column, say
 
 
@@ -43,16 +48,12 @@ class WorkingSet:
     def _worth_narrowing(self, lams: Floats) -> bool:
         """Whether a working set saves more than its rounds cost."""
         design = self.problem.centred.design
-        n, p = design.shape
-        whole = (
-            design.gram_cost() if isinstance(self.part, LeastSquares) else 12 * len(lams) * design.pass_cost
-        )
-        if whole < 2 * ROUND_OVERHEAD:
+        whole = self.part.cover_cost(lams)
+        if whole < 1.5 * ROUND_OVERHEAD:
             return False
-        if p > MAX_GRAM_COLUMNS or self.problem.fit.tasks * p > 8 * n:
-            return True
-        rounds = 2 + math.log(max(self.problem.lambda_max() / lams[-1], 1)) * (4 if len(lams) > 9 else 1)
-        return whole > rounds * (ROUND_OVERHEAD + design.pass_cost * (1.5 + design.take_cost / 10))
+        rounds = 1.5 + math.log(max(self.problem.lambda_max() / lams[-1], 1)) * (3 if len(lams) > 9 else 0.7)
+        each = ROUND_OVERHEAD + design.pass_cost * (1.5 + design.take_cost / 10) * (2 if len(lams) > 9 else 1)
+        return design.shape[1] > MAX_GRAM_COLUMNS or whole > rounds * each
 
     def _starting_point(self) -> Floats | None:
         if self.start is None:
@@ -66,6 +67,8 @@ class WorkingSet:
         """Start from the unpenalised blocks and the warm start's."""
         term, coef = self.part.whole_term, self._starting_point()
         watch = self.watch = Watch(self.problem)
+        p = self.problem.n_features
+        self.few, self.rounds_here = int(max(10, FEW * math.sqrt(p) * len(watch.outside) / p)), 0
         self.pinned = term.free_blocks()  # never dropped
         wanted = self.pinned if coef is None else self.pinned | term.nonzero_blocks(coef)
         first = np.flatnonzero(wanted & watch.outside)
@@ -96,14 +99,16 @@ class WorkingSet:
         violators = np.empty(0, np.int64)
         while done < len(lams):
             part.lams_ahead, level = len(lams) - done, watch.last.lam
-            far = lams[done] < 0.8 * CONTINUATION * level
+            far = lams[done] < CONTINUATION * level
             batch = (
                 self._step_towards(lams[done]) if far else lams[done : done + self._batch_length(lams[done:])]
             )
-            self._prepare(batch[-1], violators)
-            solutions = part.solve(batch, max(self.tol, ROUGH_TOL) if far else self.tol)
+            crowded = self._prepare(batch[-1], violators)
+            # While many blocks wait outside, precision inside would be wasted.
+            tol = max(self.tol, ROUGH_TOL) if far or (crowded and len(batch) == 1) else self.tol
+            solutions = part.solve(batch, tol)
             residuals = part.residuals(solutions)
-            if far:
+            if far or (tol > self.tol and not solutions.gaps[0] <= self.tol):
                 watch.scan(batch[0], residuals[0])
                 violators = violators[:0]
                 yield None
@@ -115,7 +120,7 @@ class WorkingSet:
     def _step_towards(self, lam: float) -> Floats:
         assert self.watch is not None
         level = self.watch.last.lam
-        steps = math.ceil(math.log(lam / level) / math.log(0.8 * CONTINUATION))
+        steps = math.ceil(math.log(lam / level) / math.log(CONTINUATION))
         return np.array([level * (lam / level) ** (1 / steps)])
 
     def _batch_length(self, lams: Floats) -> int:
@@ -124,26 +129,30 @@ class WorkingSet:
         if len(lams) == 1 or not len(self.part.blocks):
             return min(len(lams), 2)
         check = self.watch.design.pass_cost * self.problem.fit.tasks + ROUND_OVERHEAD
-        length = int(3 * math.sqrt(check / (self.part.solve_cost() + 1)))
-        return max(1, min(length, int(np.count_nonzero(lams >= 0.62 * lams[0]))))
+        length = int(BATCHING * math.sqrt(check / (self.part.solve_cost() + 1)))
+        return max(1, min(length, int(np.count_nonzero(lams >= REACH * lams[0]))))
 
-    def _prepare(self, lam: float, violators: Ints) -> None:
-        """Admit the blocks most likely to be non-zero at `lam`, and drop those that have fallen far behind."""
+    def _prepare(self, lam: float, violators: Ints) -> bool:
+        """Admit the blocks most likely to be non-zero at `lam`, and drop those that have fallen far behind.
+
+        Returns whether so many came in as violators that more are likely to follow.
+        """
         assert self.watch is not None
         watch, part = self.watch, self.part
         scores, quota = watch.forecast(lam), self._quota()
-        # Dropping only when λ moves on rules out a cycle.
-        if lam < watch.last.lam and len(part.blocks) > 1.5 * quota:
-            kept = part.support() | (scores[part.blocks] > 0.9 * lam) | self.pinned[part.blocks]
-            if 0 < np.count_nonzero(kept) < 0.75 * len(kept):
+        self.rounds_here = 0 if lam < watch.last.lam else self.rounds_here + 1
+        # After a few rounds at one λ nothing is dropped, which rules out a cycle.
+        if self.rounds_here < 3 and len(part.blocks) > 1.3 * quota:
+            kept = part.support() | (scores[part.blocks] > NEAR * lam) | self.pinned[part.blocks]
+            if 0 < np.count_nonzero(kept) < PRUNE * len(kept):
                 watch.outside[part.blocks[~kept]] = True
                 part.keep(kept)
         watch.outside[violators] = False
         self.pinned[violators] = part.lams_ahead > 1
-        likely = (
-            watch.top(scores, NEAR * lam, quota - len(violators)) if quota > len(violators) else violators[:0]
-        )
-        self.admit(np.concatenate([violators, likely]))
+        expected = len(violators) + watch.count_above(scores, lam)
+        room = min(quota, int(MARGIN * expected) + self.few // 4) - len(violators)
+        self.admit(np.concatenate([violators, watch.top(scores, NEAR * lam, room)]))
+        return expected > 2 + 0.15 * quota and part.lams_ahead == 1
 
     def _check(self, lams: Floats, residuals: Floats, final: bool) -> tuple[int, Ints]:
         """How many of the first `lams` have no violator outside, and the violators that must come in."""
@@ -170,9 +179,13 @@ class WorkingSet:
 
     def _quota(self) -> int:
         """How many blocks may come in at once: a few, or enough to double the support."""
-        assert self.watch is not None
-        part, p = self.part, self.problem.n_features
-        return int(max(10, math.sqrt(p) * len(self.watch.outside) / p) + np.count_nonzero(part.support()))
+        active = int(np.count_nonzero(self.part.support()))
+        if self.problem.term.smooth_dual:
+            return self.few + active
+        room = (
+            self.problem.n_samples * self.problem.fit.tasks - active
+        )  # a lasso's support is at most its rank
+        return self.few + min(int(GROWTH * active), max(room, active // 4))
 
     def stretch(self, solutions: Solutions, count: int | None = None) -> Stretch:
         problem, columns = self.problem, self.part.columns

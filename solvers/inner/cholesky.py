@@ -6,6 +6,7 @@ Each kernel handles four rows at a time, so that a loaded number serves several 
 import math
 
 from ...problems.arrays import Floats
+from ...problems.designs.products import four_by_four
 from ...problems.jit import kernel
 
 
@@ -48,17 +49,11 @@ def forward_four(L: Floats, size: int, sides: Floats) -> None:
     """`forward` on the first four rows of `sides`, as far as whole fours of L's rows go."""
     w, x, y, z = sides[0], sides[1], sides[2], sides[3]
     for i in range(0, size - 3, 4):
-        a, b, c, d = L[i], L[i + 1], L[i + 2], L[i + 3]
-        wa = wb = wc = wd = xa = xb = xc = xd = ya = yb = yc = yd = za = zb = zc = zd = 0.0
-        for j in range(i):
-            wa, wb, wc, wd = wa + w[j] * a[j], wb + w[j] * b[j], wc + w[j] * c[j], wd + w[j] * d[j]
-            xa, xb, xc, xd = xa + x[j] * a[j], xb + x[j] * b[j], xc + x[j] * c[j], xd + x[j] * d[j]
-            ya, yb, yc, yd = ya + y[j] * a[j], yb + y[j] * b[j], yc + y[j] * c[j], yd + y[j] * d[j]
-            za, zb, zc, zd = za + z[j] * a[j], zb + z[j] * b[j], zc + z[j] * c[j], zd + z[j] * d[j]
-        _finish_four(L, i, w, wa, wb, wc, wd)
-        _finish_four(L, i, x, xa, xb, xc, xd)
-        _finish_four(L, i, y, ya, yb, yc, yd)
-        _finish_four(L, i, z, za, zb, zc, zd)
+        sums = four_by_four(w, x, y, z, L[i], L[i + 1], L[i + 2], L[i + 3], i)
+        _finish_four(L, i, w, sums[0], sums[1], sums[2], sums[3])
+        _finish_four(L, i, x, sums[4], sums[5], sums[6], sums[7])
+        _finish_four(L, i, y, sums[8], sums[9], sums[10], sums[11])
+        _finish_four(L, i, z, sums[12], sums[13], sums[14], sums[15])
 
 
 @kernel

@@ -27,8 +27,12 @@ class Descent(NamedTuple):
         for t in range(units.size(u)):
             q = units.member(u, t)
             self.seen[q] = self.model.correlation(q)
-            trial[q] = coef[q] + self.seen[q] / self.curvatures[u]
         breach: float = units.breach(u, coef, self.seen, lam)
+        if breach == 0:
+            return breach
+        for t in range(units.size(u)):
+            q = units.member(u, t)
+            trial[q] = coef[q] + self.seen[q] / self.curvatures[u]
         units.shrink(u, trial, lam, self.curvatures[u])
         for t in range(units.size(u)):
             q = units.member(u, t)

@@ -4,6 +4,7 @@ import numpy as np
 
 from ...problems.arrays import Floats, Ints
 from ...problems.designs import Design
+from ...problems.designs.products import mirror
 from ...problems.jit import kernel
 
 
@@ -20,7 +21,7 @@ class GrowingGram:
             self.buffer[:size, :size] = old[:size, :size]
         if count > size:
             design.gram(self.weights, self.buffer, size)
-            _mirror(self.buffer, size, count)
+            mirror(self.buffer, size, count)
             self.size = count
         return self.buffer
 
@@ -31,14 +32,6 @@ class GrowingGram:
         places[known], self.size = np.arange(len(known)), len(known)
         _compress(self.buffer, known)
         return places
-
-
-@kernel
-def _mirror(gram: Floats, first: int, count: int) -> None:
-    for band in range(first, count, 8):
-        for j in range(min(band + 8, count)):
-            for i in range(max(band, j + 1), min(band + 8, count)):
-                gram[j, i] = gram[i, j]
 
 
 @kernel
