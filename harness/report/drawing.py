@@ -103,10 +103,13 @@ def time_label(exponent: int) -> str:
     return duration(10.0**exponent)
 
 
-def decades(axes: Any, which: str, label: Callable[[int], str] = power_label, most: int = 6) -> None:
+def decades(
+    axes: Any, which: str, label: Callable[[int], str] = power_label, most: int = 6, lowest: float = -math.inf
+) -> None:
     """Mark the "x" or "y" axis, which holds logarithms, in powers of ten."""
     low, high = getattr(axes.dataLim, f"interval{which}")
-    low, high = (math.floor(low), math.ceil(high)) if low <= high else (0, 1)
+    # The margin holds a value just past a decade, such as a run that timed out at 1.01 s.
+    low, high = (math.floor(max(low, lowest) + 0.02), math.ceil(high - 0.02)) if low <= high else (0, 1)
     high = max(high, low + 1)
     step = math.ceil((high - low + 1) / most)
     ticks = range(math.ceil(low / step) * step, high + 1, step)

@@ -86,8 +86,10 @@ class CaseFigure:
         if y in ("gap", "suboptimality"):
             axes.axhline(log(self.analysis.tol), color="#888888", linewidth=0.8, linestyle=":")
         axes.set(title=title, xlabel={"seconds": "time", "epochs": "epochs", "lam_ratio": "λ / λmax"}[x])
-        for which, column in (("x", x), ("y", y)):
-            decades(axes, which, time_label if column == "seconds" else power_label)
+        # An exact solver's last step, down to 1e-16, would squash every other curve.
+        lowest = log(self.analysis.tol) - 2 if x != "lam_ratio" else -np.inf
+        decades(axes, "x", time_label if x == "seconds" else power_label)
+        decades(axes, "y", time_label if y == "seconds" else power_label, lowest=lowest)
         axes.xaxis.set_inverted(x == "lam_ratio")
 
     def _tolerances(self, axes: Any, case: int, measure: str) -> None:
