@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from .analysis import ENTRY, WORST_FIRST
 from .store import Results
 
 FALSE_ALARMS = 0.01  # the chance of any, in a whole comparison
-DRIFT = 0.02  # between two races, which the repeats within one cannot show
+DRIFT = 0.045  # between two races, which the repeats within one cannot show
 UNKNOWN_SPREAD = 0.1  # assumed where nothing was repeated
 BORROWED = 4  # degrees of freedom that an entry takes from the typical spread of all entries
 DISTURBED = 0.05  # the share of a run spent waiting for a core
@@ -30,8 +30,9 @@ def compare(old: Results, new: Results, threshold: float) -> Any:
     repeated = freedom > 0
     typical = (squares / freedom)[repeated].median() if repeated.any() else UNKNOWN_SPREAD**2
     variance = (squares + BORROWED * typical) / (freedom + BORROWED)
-    error = np.sqrt(variance * (1 / table["count_old"] + 1 / table["count_new"]) + DRIFT**2)
-    margin = stdtrit(freedom + BORROWED, 1 - FALSE_ALARMS / max(timed.sum(), 1)) * error
+    error = np.sqrt(variance * (1 / table["count_old"] + 1 / table["count_new"]))
+    level = 1 - FALSE_ALARMS / max(timed.sum(), 1)
+    margin = np.hypot(stdtrit(freedom + BORROWED, level) * error, ndtri(level) * DRIFT)
     ratio = (table["seconds_new"] / table["seconds_old"]).where(timed)
     table = table.assign(ratio=ratio, low=ratio / np.exp(margin), high=ratio * np.exp(margin))
 

@@ -4,6 +4,7 @@ import csv
 import sys
 import warnings
 from argparse import Namespace
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +31,8 @@ def main(arguments: Namespace) -> int:
         print(note, file=sys.stderr)
 
     fits = []
-    with warnings.catch_warnings(action="ignore"):  # a miss is reported below
+    # A miss is reported below, and what a solver prints must not end up in the CSV.
+    with warnings.catch_warnings(action="ignore"), redirect_stdout(sys.stderr):
         for mode, ratios in spec.cases:
             lams = problem.lambda_max() * np.array(ratios)
             if mode == "single":

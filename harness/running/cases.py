@@ -90,6 +90,7 @@ class Heat:
             limit=limit,
             timeout=settings.timeout,
             warmup=settings.warmup,
+            threads=settings.threads,
             first=repeat == 0,
             rungs=rungs,
         )

@@ -3,6 +3,7 @@
 import inspect
 import traceback
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -23,9 +24,10 @@ LOW_RANK_TASKS = 10
 
 
 def build(spec: ProblemSpec) -> tuple[Problem, Dataset]:
-    with under(spec.name):
-        recipe = spec.recipe
+    recipe = spec.recipe
+    with nullcontext() if "file" in recipe else under(spec.name):  # a reader names its file itself
         made = _source(recipe, {key: value for key, value in recipe.items() if key not in OWN_KEYS})
+    with under(spec.name):
         if isinstance(made, Problem):
             return made, Dataset(made.X, made.y)
         if made.completion:

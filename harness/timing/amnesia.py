@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,7 @@ class Amnesia:
         if isinstance(value, dict):
             entries = dict(value)
             self._steps.append(lambda: _restore(value, entries))
-            return [held for name, held in entries.items() if name != "__builtins__"]
+            return [each for name, each in entries.items() if name != "__builtins__"]
         if isinstance(value, list | set):
             items, refill = list(value), value.extend if isinstance(value, list) else value.update
             self._steps += [value.clear, lambda: refill(items)]
@@ -49,10 +50,14 @@ class Amnesia:
             self._steps.append(value.cache_clear)
             return [value.__wrapped__]
         if inspect.isfunction(value):
-            closed_over = list(inspect.getclosurevars(value).nonlocals.values())
-            return [vars(value), value.__globals__, value.__defaults__, value.__kwdefaults__, *closed_over]
+            held = [vars(value), value.__defaults__, value.__kwdefaults__]
+            for cell in value.__closure__ or ():
+                with suppress(ValueError):  # not yet assigned
+                    held.append(cell.cell_contents)
+            # A library's wrapper borrows the name of the user's module, but not its globals.
+            return [*held, value.__globals__] if value.__globals__.get("__name__") in self._modules else held
         if inspect.isclass(value):
-            return [held for name, held in vars(value).items() if not name.startswith("__")]
+            return [each for name, each in vars(value).items() if not name.startswith("__")]
         return [getattr(value, "__dict__", None)] if type(value).__module__ in self._modules else []
 
 

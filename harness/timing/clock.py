@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Callable
-from time import monotonic, perf_counter
+from time import monotonic, perf_counter, process_time, thread_time
 from typing import Any, TypeVar
 
 from numba.core import event
@@ -11,6 +11,7 @@ from numba.core import event
 from .vitals import Vitals
 
 Result = TypeVar("Result")
+JITTER = 2e-5  # between two readings of the processor time
 
 
 class SolverError(Exception):
@@ -25,7 +26,8 @@ class Clock(event.Listener):
         self.elapsed = 0.0  # in this attempt
         self.compiling = 0.0  # in this worker's life
         self._depth, self._compile_began, self._was_warming = 0, 0.0, False
-        self._allowance, self._warmup, self._warming, self._spare = math.inf, math.inf, False, math.inf
+        self.charges_background = False  # for what the solver's other threads do during a pause
+        self._allowance, self._warmup, self._warming, self._background = math.inf, math.inf, False, 0.0
         event.register("numba:compiler_lock", self)
 
     def allow(self, seconds: float, warmup: float, warming: bool = False) -> None:
@@ -34,21 +36,22 @@ class Clock(event.Listener):
         self.restart()
 
     def restart(self) -> None:
-        self.elapsed, self._spare = 0.0, self._allowance
+        self.elapsed, self._background = 0.0, _background_seconds()
 
     def time(self, function: Callable[..., Result], *arguments: Any) -> Result:
         """Call a solver's code on the clock."""
         vitals, compiling = self.vitals, self.compiling
-        vitals.warming, vitals.deadline = self._warming, monotonic() + self._spare
+        if self.charges_background and (unseen := _background_seconds() - self._background) > JITTER:
+            self.elapsed += unseen
+        vitals.warming, vitals.deadline = self._warming, monotonic() + self._allowance - self.elapsed
         began = perf_counter()
         try:
             return function(*arguments)
         except BaseException as error:  # sys.exit() too
             raise SolverError from error
         finally:
-            taken = perf_counter() - began - (self.compiling - compiling)
-            self.elapsed += taken
-            self._spare -= taken
+            self.elapsed += perf_counter() - began - (self.compiling - compiling)
+            self._background = _background_seconds()
             vitals.deadline = math.inf
 
     def loaded(self) -> tuple[float, int]:
@@ -71,3 +74,7 @@ class Clock(event.Listener):
             if not self._was_warming:
                 self.vitals.deadline += taken - self._warmup
                 self.vitals.warming = False
+
+
+def _background_seconds() -> float:
+    return process_time() - thread_time()

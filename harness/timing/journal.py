@@ -10,11 +10,12 @@ from ..records import Outcome, Point, Sample
 
 class Journal:
     def __init__(self, file: Path) -> None:
-        self._file = file.open("ab", buffering=0)
+        self._file = file.open("ab")
         self.steps = 0
 
     def add(self, record: Sample | Point) -> None:
         self._file.write(pickle.dumps(record))
+        self._file.flush()
         self.steps += isinstance(record, Sample)
 
     def clear(self) -> None:

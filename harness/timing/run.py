@@ -123,7 +123,10 @@ class Run:
 
     def _climb(self) -> Outcome:
         task = self.task
-        for rung in task.rungs or self._ladder():
+        ladder = self._ladder()
+        if task.rungs:  # a solver with chance in it may need to go further than it did the first time
+            ladder = task.rungs + ladder[ladder.index(task.rungs[-1]) + 1 :]
+        for rung in ladder:
             sample = self._rung(rung)
             self._first_gap = self._first_gap if self.journal.steps > 1 else sample.gap
             out_of_time = sample.seconds > task.limit or self.timed_seconds > LADDER_TIMEOUTS * task.timeout

@@ -80,6 +80,8 @@ class Session:
         if self._source.kind == "outside":
             patience += ADAPTER_GRACE + shared.file.stat().st_size / ADAPTER_BYTES_A_SECOND
         clock.allow(patience, task.warmup)
+        # With more threads, the certificate's own BLAS could not be told from the solver's.
+        clock.charges_background = task.threads == 1 and not self._source.built_in
         vitals.resident = readings.reset_peak_memory(release=task.first)
         began, waited = perf_counter(), readings.seconds_kept_waiting()
         outcome = run.measure()

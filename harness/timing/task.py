@@ -42,6 +42,7 @@ class Task:
     limit: float  # seconds on the clock: the timeout, or less under a cut-off
     timeout: float
     warmup: float
+    threads: int
     first: bool = True  # the first of its repeats
     rungs: tuple[float, ...] | None = None  # call a restarted solver with these tolerances only
 

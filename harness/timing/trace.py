@@ -42,7 +42,7 @@ class Trace:
         while self._unmet and not ended and clock.elapsed <= limit and self._yields < most_yields:
             wait = RESOLUTION * (clock.elapsed - self._began) if most_yields == math.inf else 0.0
             try:
-                iterate, ended = clock.time(self._advance, iterates, wait)
+                iterate, ended = clock.time(self._advance, iterates, min(wait, limit - clock.elapsed))
             except SolverError:
                 self._look()
                 if self._unmet:

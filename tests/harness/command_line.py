@@ -54,6 +54,12 @@ def write(file, *parts):
     return file
 
 
+def example(page, language):
+    """The first block of code in that language on a page of the manual."""
+    text = (Path(__file__).parents[2] / "docs" / page).read_text(encoding="utf-8")
+    return text.split(f"```{language}\n")[1].split("```")[0]
+
+
 def start(*arguments, cwd, **options):
     command = [GAPBENCH, *map(str, arguments)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 import pytest
-from command_line import LASSO, gapbench, summary, write
+from command_line import LASSO, example, gapbench, summary, write
 from gapbench.harness.cli import main
 from gapbench.solvers import find_solver
 from sklearn.linear_model import ElasticNet, LogisticRegression
@@ -79,24 +79,20 @@ def test_list_asks_the_solvers(capsys, monkeypatch):
     assert (first["l1"]["ista"], first["mcp"]["ista"], first["fused"]["sklearn"]) == ("x", ".", ".")
 
 
-def test_check_names_what_is_wrong(tmp_path):
+def test_check_passes_the_manuals_solver_and_names_what_is_wrong_with_another(tmp_path):
     careless = """
-    def only_lasso(problem):
-        plain = problem.loss.name == "squared" and problem.penalty.name == "l1"
-        if not plain or problem.sample_weight is not None or problem.penalty.weights is not None:
-            return "the plain lasso only"
-
-    @solver(supports=only_lasso)
+    @solver(supports=lasso_only)
     def careless(problem, lam):
-        if not np.all(abs(problem.X).sum(axis=0)):
-            yield np.full(problem.n_features, np.nan), 0.0
-        yield from steps(problem, lam)
+        with np.errstate(invalid="ignore"):
+            norms = (problem.X**2).sum(axis=0)
+            for coef, intercept in mine.function(problem, lam):
+                yield coef * norms / norms, intercept
     """
-    write(tmp_path / "mine.py", LASSO, careless)
+    write(tmp_path / "mine.py", example("own-solvers.md", "python"), careless)
     done = gapbench("check", "mine.py", "--timeout", 20, cwd=tmp_path)
     assert done.returncode == 1
     assert "careless on zero column: the answer holds NaN" in done.stdout
-    assert "12 solved, 4 declined, 1 wrong" in done.stdout
+    assert "23 solved, 10 declined, 1 wrong" in done.stdout
 
 
 def test_run_on_a_file_with_an_entry_point_and_swept_parameters(tmp_path, table):

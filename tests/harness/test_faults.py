@@ -5,7 +5,7 @@ from command_line import GOOD, LASSO, PROBLEM, alive, gapbench, summary, write
 from gapbench.harness.store import read_results
 
 FAULTS = """
-import ctypes, functools, itertools, subprocess, sys
+import ctypes, functools, itertools, subprocess, sys, threading
 
 def begin(problem, lam):
     for step in itertools.islice(steps(problem, lam), 3):
@@ -101,6 +101,21 @@ def improves_after_yielding(problem, lam):
     coef[:], intercept[()] = answer(problem, lam)
     yield coef, intercept
 
+@solver
+def works_in_the_background(problem, lam):
+    latest = [(np.zeros(8), 0.0)]
+
+    def work():
+        while time.thread_time() < 0.06:
+            np.sort(np.random.random(10_000))
+        latest.append(answer(problem, lam))
+
+    threading.Thread(target=work).start()
+    while len(latest) == 1:
+        yield latest[0]
+        time.sleep(0)
+    yield latest[1]
+
 MEMORY = {}
 
 @functools.cache
@@ -186,7 +201,13 @@ def test_partial_curve_is_kept(ran, folder, solver):
 
 
 @pytest.mark.parametrize(
-    ("solver", "slept"), [("claims_no_time", 0.05), ("improves_after_yielding", 0.05), ("remembers", 0.1)]
+    ("solver", "slept"),
+    [
+        ("claims_no_time", 0.05),
+        ("improves_after_yielding", 0.05),
+        ("remembers", 0.1),
+        ("works_in_the_background", 0.05),
+    ],
 )
 def test_no_work_escapes_the_clock(rows, solver, slept):
     assert rows[solver]["status"] == "converged"

@@ -108,6 +108,9 @@ def test_only_unchanged_runs_are_reused(tmp_path):
     write(tmp_path / "b.csv", "u,v,y\n1,0,1\n0,1,2\n1,1,5\n2,0,1\n")
     assert reused() == {("a.csv", "good")}
     assert reused("--tol", "1e-7") == set()
+    (tmp_path / "elsewhere").mkdir()
+    write(tmp_path / "elsewhere" / "sitecustomize.py", "import platform\nplatform.node = lambda: 'another'")
+    assert reused(env=os.environ | {"PYTHONPATH": str(tmp_path / "elsewhere")}) == set()
     (tmp_path / "site" / "some_library-2.0.dist-info").mkdir(parents=True)
     assert reused(env=os.environ | {"PYTHONPATH": str(tmp_path / "site")}) == set()
 

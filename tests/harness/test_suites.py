@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from command_line import PROBLEM, write
+from command_line import PROBLEM, example, write
 from gapbench.harness.cli import main
 from gapbench.harness.suite.building import build
 from gapbench.harness.suite.parsing import DEFAULT_SUITE, overridden, parse_suite, read_suite
@@ -118,3 +118,21 @@ def test_a_users_generator_takes_its_own_keys(tmp_path):
     assert [build(spec)[0].n_features for spec in suite.problems] == [3, 4]
     with pytest.raises(ValueError, match="size"):
         build(parsed(tmp_path, "[[problems]]\ngenerator = 'own.py:stairs'\nsizes = 3").problems[0])
+
+
+def test_an_installed_generator_goes_by_its_name(tmp_path, monkeypatch):
+    (info := tmp_path / "shapes-1.0.dist-info").mkdir()
+    write(info / "METADATA", "Metadata-Version: 2.1\nName: shapes\nVersion: 1.0")
+    write(info / "entry_points.txt", "[gapbench.problems]\nramp = shapes_module:ramp")
+    write(tmp_path / "shapes_module.py", "def ramp(top):\n    return [[0], [1], [top]], [0, 1, 2]")
+    monkeypatch.syspath_prepend(tmp_path)
+    (spec,) = parsed(tmp_path, "[[problems]]\ngenerator = 'ramp'\ntop = 7").problems
+    assert build(spec)[0].X.tolist() == [[0], [1], [7]]
+
+
+def test_the_manuals_suite(tmp_path):
+    suite = parsed(tmp_path, example("suites.md", "toml"))
+    assert [(problem.name, len(problem.cases)) for problem in suite.problems] == [
+        ("wide(p=1000)", 3),
+        ("wide(p=10000)", 3),
+    ]
