@@ -20,13 +20,13 @@ from .common.support import (
     listed_in,
     model_of,
 )
-from .remote.installation import HERE, Installation
+from .remote.installation import Installation
 
 PYTHON = Installation(
     name="adelie",
     program="python",
     variable="GAPBENCH_ADELIE_PYTHON",
-    script=HERE / "adelie_child.py",
+    script="adelie_child.py",
     version_query=("-c", "from importlib.metadata import version; print(version('adelie'))"),
     advice="`pip install adelie` in an environment of its own",
 )

@@ -19,13 +19,13 @@ from .common.support import (
     listed_in,
     model_of,
 )
-from .remote.installation import HERE, Installation
+from .remote.installation import Installation
 
 R = Installation(
     name="glmnet",
     program="Rscript",
     variable="GAPBENCH_RSCRIPT",
-    script=HERE / "glmnet_child.R",
+    script="glmnet_child.R",
     version_query=(
         "-e",
         'library(jsonlite); v <- packageVersion("glmnet"); stopifnot(v >= "5.0"); cat(format(v))',

@@ -51,8 +51,11 @@ MAX_WORKING_SETS = 10_000  # its group solver allocates an array of this length;
 
 
 def _other_limits(problem: Problem) -> str | None:
-    if {SPARSE, SAMPLE_WEIGHTS} <= set(options_of(problem)):
+    options = set(options_of(problem))
+    if {SPARSE, SAMPLE_WEIGHTS} <= options:
         return "its weighted datafit does not compile for sparse X"
+    if {INTERCEPT, PENALTY_WEIGHTS} <= options and problem.loss.name != "squared":
+        return "its proximal Newton solver fails on penalty weights with an intercept"
     if problem.penalty.name == "box":
         lower, upper = bounds(problem)
         if lower.any() or (upper != upper[0]).any():
@@ -90,6 +93,8 @@ def _algorithm(problem: Problem) -> Any:
         return solvers.MultiTaskBCD
     if model == "squared":
         return solvers.GroupBCD if grouped else solvers.AndersonCD
+    if model == "logistic" and not problem.convex:
+        return solvers.AndersonCD  # its Newton steps need not settle here
     return solvers.GroupProxNewton if grouped else solvers.ProxNewton
 
 

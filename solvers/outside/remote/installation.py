@@ -5,7 +5,6 @@ import shutil
 import subprocess
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 from .process import HERE, Remote
 
@@ -19,7 +18,7 @@ class Installation:
     name: str
     program: str
     variable: str
-    script: Path
+    script: str  # in this folder
     version_query: tuple[str, ...]  # arguments that make the program print the peer's version, or fail
     advice: str
 
@@ -32,7 +31,7 @@ class Installation:
 
     @cached_property
     def remote(self) -> Remote:
-        return Remote([self.interpreter or self.program, self.script])
+        return Remote([self.interpreter or self.program, HERE / self.script])
 
     @cached_property
     def _version(self) -> str:
