@@ -51,7 +51,7 @@ def rungs(solver: Solver, tol: float) -> list[float]:
 
 def _follow(solver: Solver, problem: Problem, lam: float, tol: float, start: Any) -> Iterator[Fit]:
     """Certify an iterate now and then: when the gap's recent rate of fall says that it should pass."""
-    due, last_step, last_gap, best, improved = 1, 0, math.inf, math.inf, 0
+    due, last_step, last_gap, best, improved = 3, 0, math.inf, math.inf, 0
     pending = None
     for step, pending in enumerate(solver.iterates(problem, lam, tol, start), 1):
         if step < due and not out_of_time():
@@ -62,10 +62,11 @@ def _follow(solver: Solver, problem: Problem, lam: float, tol: float, start: Any
             best, improved = fit.gap, step
         if not np.isfinite(fit.coef).all() or step > 10 * improved + 10_000:  # diverged, or stuck for good
             return
-        wait = step / 2
+        wait = 2 + step / 4
         if 0 < tol < fit.gap < last_gap < math.inf:
-            wait = 0.8 * (step - last_step) * math.log(fit.gap / tol) / math.log(last_gap / fit.gap)
-        due, last_step, last_gap = step + int(min(max(wait, 1 + step / 25), 1 + step)), step, fit.gap
+            wait = (step - last_step) * math.log(fit.gap / tol) / math.log(last_gap / fit.gap)
+            wait = min(wait if wait < 12 else max(12.0, 0.75 * wait), max(min(2.0 * step, 20.0), step / 4))
+        due, last_step, last_gap = step + math.ceil(max(wait, step / 40)), step, fit.gap
     if pending is not None:
         yield certified(problem, lam, tol, *pending[:2])
 

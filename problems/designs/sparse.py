@@ -25,10 +25,14 @@ class SparseColumns(NamedTuple):
         return self.rows[self.starts[j] : self.ends[j]], self.values[self.starts[j] : self.ends[j]]
 
     def dot(self, j: int, vector: Floats) -> float:
-        total = 0.0
-        for t in range(np.uint64(self.starts[j]), np.uint64(self.ends[j])):
-            total += self.values[t] * vector[self.rows[t]]
-        return total
+        # Unrolled by hand: the vector gathers that LLVM would choose are slower.
+        values, rows, one = self.values, self.rows, np.uint64(1)
+        t, end, even, odd = np.uint64(self.starts[j]), np.uint64(self.ends[j]), 0.0, 0.0
+        while t + one < end:
+            even += values[t] * vector[rows[t]]
+            odd += values[t + one] * vector[rows[t + one]]
+            t += one + one
+        return even + odd + (values[t] * vector[rows[t]] if t < end else 0.0)
 
     def weighted_dot(self, j: int, weights: Floats, vector: Floats) -> float:
         total = 0.0

@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Floats, Ints, Mask, as_number, as_weights
 from ..jit import kernel_type
 from .base import Penalty, Term
-from .separable import Separable, largest_entry
+from .separable import Face, Separable, largest_entry
 
 # No λ makes ridge zero; like glmnet, start its path where this much l1 would.
 RIDGE_L1_RATIO = 1e-3
@@ -106,6 +106,13 @@ class NetTerm(Separable):
         weights, positive, l1, l2 = self.units
         return NetUnits(
             np.append(np.zeros(count), weights), np.append(np.zeros(count, bool), positive), l1, l2
+        )
+
+    def face(self, coef: Floats, lam: float) -> Face:
+        members = np.flatnonzero(coef)
+        values, rates = coef[members], lam * self.units.weights[members]
+        return Face(
+            members, rates * (self.units.l1 * np.sign(values) + self.units.l2 * values), rates * self.units.l2
         )
 
     def has_entries(self) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Floats, Ints, Mask
 from ..jit import kernel_type
 from .base import Penalty, Term
-from .separable import Separable
+from .separable import Face, Separable
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class GroupUnits(NamedTuple):
     weights: Floats
     starts: Ints
     members: Ints
+    metric: Floats = np.empty(0)  # if given, `shrink` uses this curvature for each coefficient
 
     def length(self) -> int:
         return len(self.weights)
@@ -57,10 +58,28 @@ class GroupUnits(NamedTuple):
         return lam * self.weights[u] * self.norm(u, coef)  # type: ignore[no-any-return]
 
     def shrink(self, u: int, point: Floats, lam: float, curvature: float) -> None:
-        norm, threshold = self.norm(u, point), lam * self.weights[u] / curvature
-        factor = 1 - threshold / norm if norm > threshold else 0.0
+        rate = lam * self.weights[u]
+        if rate == 0:
+            return
+        # β_q = z_q·d_q·N ÷ (d_q·N + rate), where N = ‖β‖ solves Σ (z_q·d_q ÷ (d_q·N + rate))² = 1. Newton's
+        # method on that sum to the power −½ rises to the root, and is exact at once if the d_q are equal.
+        norm = 0.0
+        for _ in range(50):
+            total = slope = 0.0
+            for t in range(self.size(u)):
+                q = self.member(u, t)
+                d = self.metric[q] if len(self.metric) else curvature
+                share = d / (d * norm + rate)
+                total += (point[q] * share) ** 2
+                slope += (point[q] * share) ** 2 * share
+            step = total * (math.sqrt(total) - 1) / slope if total > 1 else 0.0
+            norm += step
+            if step <= 1e-7 * norm or not len(self.metric):
+                break
         for t in range(self.size(u)):
-            point[self.member(u, t)] *= factor
+            q = self.member(u, t)
+            d = self.metric[q] if len(self.metric) else curvature
+            point[q] *= d * norm / (d * norm + rate)
 
     def entry(self, u: int, correlations: Floats, slack: float) -> float:
         return (self.norm(u, correlations) + slack) / self.weights[u] if self.weights[u] > 0 else 0.0
@@ -79,7 +98,31 @@ class GroupUnits(NamedTuple):
         return 0.0
 
 
+class GroupFace(Face):
+    """A norm curves only across its own direction u: its Hessian is (I − u·uᵀ) ÷ ‖β_g‖."""
+
+    def __init__(self, members: Ints, values: Floats, sizes: Ints, rates: Floats) -> None:
+        self.sizes, self.starts = sizes, sizes.cumsum() - sizes
+        norms = np.sqrt(self._sums(values * values))
+        self.along, self.stiffness = values / norms, rates.repeat(sizes) / norms
+        super().__init__(members, self.stiffness * values, self.stiffness * (1 - self.along**2))
+
+    def _sums(self, values: Floats) -> Floats:
+        return np.add.reduceat(values, self.starts).repeat(self.sizes)  # type: ignore[no-any-return]
+
+    def bend(self, direction: Floats) -> Floats:
+        return self.stiffness * (direction - self.along * self._sums(self.along * direction))
+
+    def crossings(self, coef: Floats, step: Floats) -> int:
+        return int(np.count_nonzero(self._sums(coef * (coef + step)) < 0))
+
+
 class GroupTerm(Separable):
+    def face(self, coef: Floats, lam: float) -> Face:
+        units = np.flatnonzero(self.nonzero_blocks(coef))
+        members = self.members(units)
+        return GroupFace(members, coef[members], self._sizes(units), lam * self.units.weights[units])
+
     def _sizes(self, units: Ints) -> Ints:
         return self.units.starts[units + 1] - self.units.starts[units]  # type: ignore[no-any-return]
 
@@ -89,7 +132,7 @@ class GroupTerm(Separable):
         return GroupUnits(self.units.weights[units], starts, np.arange(starts[-1]))
 
     def _after_free(self, count: int) -> GroupUnits:
-        weights, starts, members = self.units
+        weights, starts, members, _ = self.units
         return GroupUnits(
             np.append(0.0, weights),
             np.append(0, starts + count),
@@ -114,7 +157,7 @@ class GroupTerm(Separable):
         return per_unit
 
     def unit_norms(self, curvatures: Floats) -> Floats:
-        _, starts, members = self.units
+        _, starts, members, _ = self.units
         frobenius = np.add.reduceat(
             curvatures[members[:: self.tasks] // self.tasks], starts[:-1] // self.tasks
         )

@@ -22,6 +22,21 @@ from ..jit import kernel
 from .base import Term
 
 
+class Face:
+    """The penalty around a point, on the non-zero coefficients, where it is smooth. Here its Hessian is diagonal."""
+
+    def __init__(self, members: Ints, gradient: Floats, diagonal: Floats) -> None:
+        self.members, self.gradient, self.diagonal = members, gradient, diagonal
+
+    def bend(self, direction: Floats) -> Floats:
+        """The Hessian times a direction."""
+        return self.diagonal * direction
+
+    def crossings(self, coef: Floats, step: Floats) -> int:
+        """How many coefficients a step takes off the face."""
+        return int(np.count_nonzero(coef * (coef + step) < 0))
+
+
 class Separable(Term):
     """Working sets take whole blocks: a column of X with all its tasks, or a group of columns."""
 
@@ -81,8 +96,12 @@ class Separable(Term):
 
     def without_crossings(self, guess: Floats, coef: Floats) -> Floats:
         """`guess`, with the units that are zero in `coef`, or have passed through zero since, at zero."""
-        _stop_at_zero(self.units, guess.ravel(), coef.ravel())
+        stop_at_zero(self.units, guess.ravel(), coef.ravel())
         return guess
+
+    def face(self, coef: Floats, lam: float) -> Face | None:
+        """For a flat `coef`; None if the penalty offers no second-order model."""
+        return None
 
     def tangent(self, coef: Floats, lam: float) -> "Separable":
         """A convex penalty that majorises this one and touches it at `coef`."""
@@ -145,7 +164,7 @@ def _shrink_all(units: Any, point: Floats, lam: float, curvature: float) -> None
 
 
 @kernel
-def _stop_at_zero(units: Any, guess: Floats, coef: Floats) -> None:
+def stop_at_zero(units: Any, guess: Floats, coef: Floats) -> None:
     for u in range(units.length()):
         agreement = 0.0
         for t in range(units.size(u)):

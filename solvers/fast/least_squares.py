@@ -9,7 +9,7 @@ from ...problems.designs import DenseDesign
 from ...problems.penalties.elastic_net import NetTerm
 from ..deadline import out_of_time
 from ..inner import active_set
-from ..inner.anderson import descend
+from ..inner.conjugate import descend_by_faces
 from ..inner.coordinate import descent_on
 from ..inner.gap import quadratic_gap
 from ..inner.gram import GrowingGram
@@ -131,6 +131,7 @@ class LeastSquares(Restricted):
             residual = problem.null.residual - design.matvec(self.coef) * self.weights
             model = naive_model(design, np.arange(coef.size), residual, self.weights[None])  # type: ignore[assignment]
         descent = descent_on(model, units, self.curvatures.repeat(self.coef.shape[1]), coef)
+        cost = coef.size * len(self.columns) / 2 if with_gram else sweep_cost(design) * self.coef.shape[1]
         made, best, stalls = 0, np.inf, 0
         while True:
             allowance = (
@@ -139,7 +140,9 @@ class LeastSquares(Restricted):
                 else min(SWEEPS_AT_A_TIME, max(made, 2 * int(self.expected_sweeps)))
             )
             accuracy = self.strictness * self.accuracy(tol, float(np.abs(coef).sum()))
-            sweeps, settled = descend(descent, lam, accuracy, allowance, self.plan.cycling)
+            sweeps, settled = descend_by_faces(
+                descent, self.term, lam, accuracy, allowance, self.plan.cycling, cost
+            )
             made += sweeps
             self.work += sweeps * (coef.size**2 if with_gram else design.entries)
             read_correlations(model, correlations)

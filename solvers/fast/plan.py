@@ -12,7 +12,7 @@ ROUND_OVERHEAD = 700_000  # Python's share of a working-set round
 class Plan(NamedTuple):
     gram: bool | None = None  # covariance updates or naive ones; None chooses, and switches, by cost
     exact: bool = True  # the active-set method, wherever there is a Gram matrix and an elastic net
-    cycling: Cycling = Cycling()
+    cycling: Cycling = Cycling(conjugate=True)
     linearise: bool = False  # local linear approximation of a concave penalty, for least squares too
 
     def wants_gram(self, columns: int, gram_cost: float, descent_cost: float) -> bool:

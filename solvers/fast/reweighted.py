@@ -13,6 +13,7 @@ from ...problems.penalties.elastic_net import NetTerm
 from ..deadline import out_of_time
 from ..inner import active_set
 from ..inner.anderson import Cycling, descend
+from ..inner.conjugate import descend_by_faces
 from ..inner.coordinate import descent_on
 from ..inner.irls import Inner, Irls
 from ..inner.models import coordinates, covariance_model, diagonal_of, naive_model
@@ -61,7 +62,8 @@ class NaiveInner:
     ) -> None:
         model = naive_model(self.design, self.members, residual, *self.hessian.by_row())
         descent = descent_on(model, term.units, diagonal_of(model), coef)
-        self.sweeps += descend(descent, lam, accuracy, 200, self.cycling)[0]
+        cost = sweep_cost(self.design) * len(coef) / self.design.shape[1]
+        self.sweeps += descend_by_faces(descent, term, lam, accuracy, 200, self.cycling, cost)[0]
 
 
 class Reweighted(Restricted):

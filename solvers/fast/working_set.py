@@ -21,13 +21,9 @@ from .watch import Watch
 
 CONTINUATION = 0.24  # each step towards a far λ multiplies it by at least this
 ROUGH_TOL = 1e-3  # for those steps
-NEAR = 0.85  # a block scoring this share of λ is likely to enter
+NEAR = 0.92  # a block scoring this share of λ is likely to enter
 MARGIN = 2.0  # blocks admitted for each that is expected to violate
-FEW = 1.0
-REACH = 0.62
-BATCHING = 3
-GROWTH = 1.0
-PRUNE = 0.8
+REACH = 0.6  # a batch of λ spans at most this ratio
 SLACK = 1 + 1e-12  # a score this close to λ is rounding: a duplicate of an active column, say
 
 
@@ -68,7 +64,7 @@ class WorkingSet:
         term, coef = self.part.whole_term, self._starting_point()
         watch = self.watch = Watch(self.problem)
         p = self.problem.n_features
-        self.few, self.rounds_here = int(max(10, FEW * math.sqrt(p) * len(watch.outside) / p)), 0
+        self.few, self.rounds_here = int(max(10, 0.8 * math.sqrt(p) * len(watch.outside) / p)), 0
         self.pinned = term.free_blocks()  # never dropped
         wanted = self.pinned if coef is None else self.pinned | term.nonzero_blocks(coef)
         first = np.flatnonzero(wanted & watch.outside)
@@ -99,7 +95,7 @@ class WorkingSet:
         violators = np.empty(0, np.int64)
         while done < len(lams):
             part.lams_ahead, level = len(lams) - done, watch.last.lam
-            far = lams[done] < CONTINUATION * level
+            far = lams[done] < self._continuation() * level
             batch = (
                 self._step_towards(lams[done]) if far else lams[done : done + self._batch_length(lams[done:])]
             )
@@ -117,10 +113,15 @@ class WorkingSet:
             yield self.stretch(solutions, passed) if passed else None
             done += passed
 
+    def _continuation(self) -> float:
+        """Near the rank, columns replace one another, and shorter steps foresee that better."""
+        crowded = 4 * np.count_nonzero(self.part.coef) > self.problem.n_samples > 300
+        return CONTINUATION**0.5 if crowded else CONTINUATION
+
     def _step_towards(self, lam: float) -> Floats:
         assert self.watch is not None
         level = self.watch.last.lam
-        steps = math.ceil(math.log(lam / level) / math.log(CONTINUATION))
+        steps = math.ceil(math.log(lam / level) / math.log(self._continuation()))
         return np.array([level * (lam / level) ** (1 / steps)])
 
     def _batch_length(self, lams: Floats) -> int:
@@ -129,7 +130,7 @@ class WorkingSet:
         if len(lams) == 1 or not len(self.part.blocks):
             return min(len(lams), 2)
         check = self.watch.design.pass_cost * self.problem.fit.tasks + ROUND_OVERHEAD
-        length = int(BATCHING * math.sqrt(check / (self.part.solve_cost() + 1)))
+        length = int(3 * math.sqrt(check / (self.part.solve_cost() + 1)))
         return max(1, min(length, int(np.count_nonzero(lams >= REACH * lams[0]))))
 
     def _prepare(self, lam: float, violators: Ints) -> bool:
@@ -144,7 +145,7 @@ class WorkingSet:
         # After a few rounds at one λ nothing is dropped, which rules out a cycle.
         if self.rounds_here < 3 and len(part.blocks) > 1.3 * quota:
             kept = part.support() | (scores[part.blocks] > NEAR * lam) | self.pinned[part.blocks]
-            if 0 < np.count_nonzero(kept) < PRUNE * len(kept):
+            if 0 < np.count_nonzero(kept) < 0.8 * len(kept):
                 watch.outside[part.blocks[~kept]] = True
                 part.keep(kept)
         watch.outside[violators] = False
@@ -185,7 +186,7 @@ class WorkingSet:
         room = (
             self.problem.n_samples * self.problem.fit.tasks - active
         )  # a lasso's support is at most its rank
-        return self.few + min(int(GROWTH * active), max(room, active // 4))
+        return self.few + min(active, max(room, active // 4))
 
     def stretch(self, solutions: Solutions, count: int | None = None) -> Stretch:
         problem, columns = self.problem, self.part.columns

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...problems.arrays import Floats, Ints
 from ...problems.jit import kernel
+from ...problems.penalties.separable import stop_at_zero
 from .coordinate import Descent, sweep
 
 DEPTH = 6  # sweeps combined in one extrapolation
@@ -18,6 +19,7 @@ DEPTH = 6  # sweeps combined in one extrapolation
 class Cycling(NamedTuple):
     active_set: bool = True
     extrapolate: bool = True
+    conjugate: bool = False  # conjugate gradients on the support, where sweeps are long
 
 
 class _Scratch(NamedTuple):
@@ -93,30 +95,26 @@ def _list_active(descent: Descent, out: Ints) -> int:
 @kernel
 def _extrapolate(descent: Descent, lam: float, scratch: _Scratch) -> None:
     """Move to the affine combination of the last iterates whose steps cancel best, if that is an improvement."""
-    model, units, coef, trial, history = (
-        descent.model,
-        descent.units,
-        descent.coef,
-        descent.trial,
-        scratch.history,
-    )
+    coef, trial, history = descent.coef, descent.trial, scratch.history
     if not _mixing_weights(history, descent.diagonal, scratch.system):
         return
     for q in range(len(coef)):
         mixed = coef[q]
         for a in range(DEPTH - 1):
             mixed += scratch.system[a, DEPTH] * (history[a + 1, q] - coef[q])
-        trial[q] = mixed if coef[q] != 0 else 0.0
-    change = 0.0
+        trial[q] = mixed
+    stop_at_zero(descent.units, trial, coef)
+    take_if_better(descent, lam, scratch.saved_state)
+
+
+@kernel
+def take_if_better(descent: Descent, lam: float, saved_state: Floats) -> bool:
+    """Move to `descent.trial` if the objective is lower there; otherwise reset it."""
+    model, units, coef, trial, change = descent.model, descent.units, descent.coef, descent.trial, 0.0
     for u in range(units.length()):
-        # A lone coefficient stops at zero, where its penalty has a kink; a prox of no length enforces bounds.
-        q = units.member(u, 0)
-        if units.size(u) == 1 and trial[q] * coef[q] < 0 and units.cost(u, coef, lam) > 0:
-            trial[q] = 0.0
-        units.shrink(u, trial, 0.0, 1.0)
         change += units.cost(u, trial, lam) - units.cost(u, coef, lam)
     for k in range(len(model.state)):
-        _copy(model.state[k], scratch.saved_state[k])
+        _copy(model.state[k], saved_state[k])
     for q in range(len(coef)):
         delta = trial[q] - coef[q]
         if delta != 0:
@@ -124,10 +122,11 @@ def _extrapolate(descent: Descent, lam: float, scratch: _Scratch) -> None:
             model.move(q, delta)
     if change < 0:
         _copy(trial, coef)
-    else:
-        _copy(coef, trial)
-        for k in range(len(model.state)):
-            _copy(scratch.saved_state[k], model.state[k])
+        return True
+    _copy(coef, trial)
+    for k in range(len(model.state)):
+        _copy(saved_state[k], model.state[k])
+    return False
 
 
 @kernel

@@ -14,7 +14,7 @@ class Descent(NamedTuple):
     model: Any
     units: Any
     diagonal: Floats  # of the Hessian
-    curvatures: Floats  # for each unit, a bound on its block of the Hessian
+    curvatures: Floats  # a diagonal that bounds each unit's block of the Hessian
     coef: Floats
     trial: Floats  # scratch, equal to `coef` between updates
     seen: Floats  # each coefficient's correlation when it was last looked at
@@ -22,18 +22,18 @@ class Descent(NamedTuple):
     def update(self, u: int, lam: float) -> float:
         """A proximal step on unit u, exact if it is one coefficient. Returns its KKT breach before the step."""
         units, coef, trial = self.units, self.coef, self.trial
-        if self.curvatures[u] <= 0:
+        largest = 0.0
+        for t in range(units.size(u)):
+            q = units.member(u, t)
+            self.seen[q] = self.model.correlation(q) if self.curvatures[q] > 0 else 0.0
+            largest = max(largest, self.curvatures[q])
+        breach: float = units.breach(u, coef, self.seen, lam)
+        if breach == 0 or largest == 0:
             return 0.0
         for t in range(units.size(u)):
             q = units.member(u, t)
-            self.seen[q] = self.model.correlation(q)
-        breach: float = units.breach(u, coef, self.seen, lam)
-        if breach == 0:
-            return breach
-        for t in range(units.size(u)):
-            q = units.member(u, t)
-            trial[q] = coef[q] + self.seen[q] / self.curvatures[u]
-        units.shrink(u, trial, lam, self.curvatures[u])
+            trial[q] = coef[q] + self.seen[q] / (self.curvatures[q] + 1e-300)
+        units.shrink(u, trial, lam, largest)
         for t in range(units.size(u)):
             q = units.member(u, t)
             if trial[q] != coef[q]:
@@ -45,25 +45,23 @@ class Descent(NamedTuple):
 def descent_on(model: Any, units: Any, diagonal: Floats, coef: Floats) -> Descent:
     curvatures = diagonal
     if units.length() != len(coef):
-        curvatures = np.empty(units.length())
-        _block_curvatures(model, units, diagonal, curvatures)
-    elif hasattr(units, "members"):
-        curvatures = diagonal[units.members]
+        curvatures = np.maximum(diagonal, 0.0)
+        _dominate_blocks(model, units, np.sqrt(curvatures), curvatures)
+        units = units._replace(metric=curvatures)
     return Descent(model, units, diagonal, curvatures, coef, coef.copy(), np.zeros(len(coef)))
 
 
 @kernel
-def _block_curvatures(model: Any, units: Any, diagonal: Floats, out: Floats) -> None:
-    """Gershgorin's bound on each block's largest eigenvalue."""
-    for u in range(len(out)):
-        out[u] = 0.0
+def _dominate_blocks(model: Any, units: Any, norms: Floats, diagonal: Floats) -> None:
+    """Raise the diagonal until it bounds each block, by Gershgorin's theorem on the columns' correlations."""
+    for u in range(units.length()):
         for s in range(units.size(u)):
-            q = units.member(u, s)
-            total = diagonal[q]
-            for t in range(units.size(u)):
-                if t != s and total > 0:
-                    total += math.fabs(model.cross(q, units.member(u, t)))
-            out[u] = max(out[u], total)
+            for t in range(s):
+                q, r = units.member(u, s), units.member(u, t)
+                if norms[q] > 0 and norms[r] > 0:
+                    overlap = math.fabs(model.cross(q, r))
+                    diagonal[q] += overlap * norms[q] / norms[r]
+                    diagonal[r] += overlap * norms[r] / norms[q]
 
 
 @kernel

@@ -60,7 +60,7 @@ def _greedy_updates(descent: Descent, correlations: Floats, lam: float, left: in
         worst = 0.0
         for u in range(units.length()):
             breach = units.breach(u, descent.coef, correlations, lam)
-            if breach > worst and descent.curvatures[u] > 0:
+            if breach > worst and (units.size(u) > 1 or descent.curvatures[units.member(u, 0)] > 0):
                 worst, chosen = breach, u
         if worst == 0:
             return 0, worst, chosen
