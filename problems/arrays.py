@@ -42,7 +42,7 @@ def as_weights(values: Any, name: str, count: int, per: str) -> Floats:
 
 
 def as_number(value: Any, name: str, low: float = 0.0, high: float = math.inf) -> float:
-    if not (isinstance(value, float | Real) and low <= value <= high and math.isfinite(value)):
+    if not (isinstance(value, float | Real) and low <= float(value) <= high and math.isfinite(value)):
         limits = f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
         raise ValueError(f"{name} must be a finite number {limits}, not {value}")
     return float(value)

@@ -18,6 +18,8 @@ Class = TypeVar("Class", bound=type)
 # Sums may be reordered, so that they vectorise, but NaN and infinity keep their meaning. Without
 # numba's runtime a kernel cannot allocate, and in return pays no atomic count for each array view.
 _OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy", "_nrt": False}
+_INLINED: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True, **_OPTIONS}
+_CONFIG: Any = numba.config
 _METHODS: dict[str, dict[type, Any]] = {}
 
 
@@ -29,17 +31,17 @@ def _cache_folder(package: str) -> str:
     for path in sorted(path for name in {"problems", package} for path in (root / name).rglob("*.py")):
         if b"\n@kernel" in (source := path.read_bytes()):
             digest.update(source)
-    return str(Path(numba.config.CACHE_DIR or user_cache_path("gapbench")) / digest.hexdigest()[:16])
+    return str(Path(_CONFIG.CACHE_DIR or user_cache_path("gapbench")) / digest.hexdigest()[:16])
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` when it is first called, or load it from the disk cache."""
     folder = _cache_folder(function.__module__.split(".")[1])
-    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
+    usual, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, folder
     try:
         return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
     finally:
-        numba.config.CACHE_DIR = usual
+        _CONFIG.CACHE_DIR = usual
 
 
 def kernel_type(cls: Class) -> Class:
@@ -48,7 +50,7 @@ def kernel_type(cls: Class) -> Class:
         if inspect.isfunction(function) and not name.startswith("_"):
             if name not in _METHODS:
                 _expose(name, _METHODS.setdefault(name, {}))
-            _METHODS[name][cls] = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+            _METHODS[name][cls] = numba.njit(**_INLINED)(function)
     return cls
 
 
@@ -62,4 +64,4 @@ def _expose(name: str, by_class: dict[type, Any]) -> None:
         return call
 
     # Not BaseNamedTuple: there a method would hide a field of the same name in anyone's NamedTuple.
-    overload_method(types.BaseTuple, name, jit_options={"forceinline": True, **_OPTIONS})(choose)
+    overload_method(types.BaseTuple, name, jit_options=_INLINED)(choose)  # type: ignore[call-arg]

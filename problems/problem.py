@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .arrays import Floats, Ints, as_floats, as_number, as_weights, read_only
-from .designs import Design, Moments, as_matrix, design_of, why_not_finite
+from .designs import Design, Moments, as_matrix, design_of, why_unusable
 from .dual_point import dual_point
 from .jit import kernel
 from .losses import Loss, Squared
@@ -16,6 +16,7 @@ from .penalties import L1, NuclearNorm, Penalty, Term
 
 # A column whose mean is this many standard deviations from zero would lose digits to implicit centring.
 FAR_OFFSET = 300.0
+TINY, HUGE = 1e-280, 1e280  # the range of mean squares
 
 
 class NullModel(NamedTuple):
@@ -121,6 +122,8 @@ class Problem:
         value, residual = fit.evaluate(intercept.repeat(self.n_samples).reshape(fit.tasks, -1))
         if not math.isfinite(value):
             raise ValueError("y is too large: the loss overflows float64; rescale it")
+        if value < TINY and 0 < np.abs(residual).max() < math.sqrt(TINY):
+            raise ValueError("y is too small to square in float64; rescale it")
         return NullModel(intercept, value, residual)
 
     @property
@@ -134,7 +137,7 @@ class Problem:
         moments = design.moments(self.fit.weights, residual[0], self.intercept)
         broken, far = _survey(moments)
         if broken >= 0:
-            raise ValueError(why_not_finite(self.X, broken))
+            raise ValueError(why_unusable(self.X, broken))
         means, curvatures, correlations = moments
         if far:
             shifts = means * (means * means > FAR_OFFSET**2 * curvatures)
@@ -197,11 +200,11 @@ class Problem:
 
 @kernel
 def _survey(moments: Moments) -> tuple[int, bool]:
-    """The first column that is not finite, or −1, and whether any has a far offset."""
+    """The first column that is not finite or out of range, or −1, and whether any has a far offset."""
     far = False
     for j in range(len(moments.means)):
         mean, curvature = moments.means[j], moments.curvatures[j]
-        if not math.isfinite(curvature):
+        if not curvature < HUGE or (curvature < TINY and moments.correlations[j] != 0 and mean * mean < TINY):
             return j, far
         if curvature <= 0:
             moments.curvatures[j] = moments.correlations[j] = 0.0

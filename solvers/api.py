@@ -101,7 +101,7 @@ def solve_path(
 def lambda_grid(problem: Problem, count: int = 100, ratio: float = 0.01) -> Floats:
     """`count` values, evenly spaced in logarithm, from λmax down to `ratio`·λmax."""
     as_number(count, "count", low=1)
-    return problem.lambda_max() * as_number(ratio, "ratio", high=1) ** np.linspace(0, 1, count)  # type: ignore[no-any-return]
+    return problem.lambda_max() * as_number(ratio, "ratio", high=1) ** np.linspace(0, 1, count)
 
 
 def _choose(solver: str | Solver, problem: Problem, parameters: dict[str, Any]) -> Solver:

@@ -9,7 +9,7 @@ from .base import Design, Moments
 from .dense import DenseDesign
 from .sparse import SparseDesign
 
-__all__ = ["DenseDesign", "Design", "Moments", "SparseDesign", "as_matrix", "design_of", "why_not_finite"]
+__all__ = ["DenseDesign", "Design", "Moments", "SparseDesign", "as_matrix", "design_of", "why_unusable"]
 
 MAX_SPARSE_ROWS = 2**31 - 1
 
@@ -47,9 +47,9 @@ def design_of(X: Any) -> Design:
     return DenseDesign(read_only(X)) if isinstance(X, np.ndarray) else SparseDesign.of(X)
 
 
-def why_not_finite(X: Any, column: int) -> str:
-    """Explain a column whose mean square is not finite."""
+def why_unusable(X: Any, column: int) -> str:
+    """Explain a column whose mean square is not finite, or out of range."""
     values = X[:, column] if isinstance(X, np.ndarray) else X[:, [column]].toarray().ravel()
     for row in np.flatnonzero(~np.isfinite(values))[:1]:
         return f"X has NaN or infinity at row {row}, column {column}"
-    return f"column {column} of X is too large to square in float64; rescale it"
+    return f"column {column} of X is too {'large' if np.abs(values).max() > 1 else 'small'} to square in float64; rescale it"

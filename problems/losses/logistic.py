@@ -43,7 +43,7 @@ class LogisticFit(DataFit):
         return entropy(miss, self.weights) + entropy(1 - miss, self.weights)
 
     def null_intercept(self) -> Floats:
-        return np.log(self.targets @ self.weights) - np.log((1 - self.targets) @ self.weights)  # type: ignore[no-any-return]
+        return np.log(self.targets @ self.weights) - np.log((1 - self.targets) @ self.weights)
 
     def balanced(self, residual: Floats) -> Floats:
         balanced = np.empty_like(residual)

@@ -85,7 +85,7 @@ class NetUnits(NamedTuple):
     def breach(self, u: int, coef: Floats, correlations: Floats, lam: float) -> float:
         b, rate = coef[u], lam * self.weights[u]
         if b == 0:
-            return max(self.pull(u, correlations[u]) - rate * self.l1, 0.0)  # type: ignore[no-any-return]
+            return max(self.pull(u, correlations[u]) - rate * self.l1, 0.0)
         return math.fabs(correlations[u] - rate * (math.copysign(self.l1, b) + self.l2 * b))
 
     def surplus(self, u: int, correlations: Floats, scale: float, lam: float) -> float:
@@ -119,7 +119,7 @@ class NetTerm(Separable):
         return bool(self.units.l1 > 0)
 
     def has_free_directions(self) -> bool:
-        return np.count_nonzero(self.units.weights) < len(self.units.weights)
+        return not self.units.weights.all()
 
     def must_vanish(self, coef: Floats, correlations: Floats, lam: float) -> Mask | None:
         weights, positive, _, _ = self.units

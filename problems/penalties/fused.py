@@ -65,7 +65,7 @@ class FusedUnits(NamedTuple):
 
     def breach(self, u: int, coef: Floats, correlations: Floats, lam: float) -> float:
         below, above = self.slopes(u, coef, lam, coef[u])
-        return max(below - correlations[u], correlations[u] - above, 0.0)  # type: ignore[no-any-return]
+        return max(below - correlations[u], correlations[u] - above, 0.0)
 
 
 class FusedTerm(Term):

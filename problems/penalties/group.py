@@ -87,7 +87,7 @@ class GroupUnits(NamedTuple):
     def breach(self, u: int, coef: Floats, correlations: Floats, lam: float) -> float:
         norm, rate = self.norm(u, coef), lam * self.weights[u]
         if norm == 0:
-            return max(self.norm(u, correlations) - rate, 0.0)  # type: ignore[no-any-return]
+            return max(self.norm(u, correlations) - rate, 0.0)
         total = 0.0
         for t in range(self.size(u)):
             q = self.member(u, t)
@@ -108,7 +108,7 @@ class GroupFace(Face):
         super().__init__(members, self.stiffness * values, self.stiffness * (1 - self.along**2))
 
     def _sums(self, values: Floats) -> Floats:
-        return np.add.reduceat(values, self.starts).repeat(self.sizes)  # type: ignore[no-any-return]
+        return np.add.reduceat(values, self.starts).repeat(self.sizes)
 
     def bend(self, direction: Floats) -> Floats:
         return self.stiffness * (direction - self.along * self._sums(self.along * direction))
@@ -161,4 +161,4 @@ class GroupTerm(Separable):
         frobenius = np.add.reduceat(
             curvatures[members[:: self.tasks] // self.tasks], starts[:-1] // self.tasks
         )
-        return np.sqrt(frobenius)  # type: ignore[no-any-return]
+        return np.sqrt(frobenius)

@@ -1,5 +1,7 @@
 """Least squares on a working set: the active-set method or coordinate descent, whichever is cheaper."""
 
+import math
+
 import numpy as np
 
 from ...problems import Problem
@@ -57,7 +59,9 @@ class LeastSquares(Restricted):
         support = min(max(support, count // 4), count if self.term.smooth_dual else self.problem.n_samples)
         factorings = self.lams_ahead if self.term.smooth_dual else self.factor is None
         return (
-            price + factorings * factor_cost(support) + self.lams_ahead * support * (4 * count + support**1.5)
+            price
+            + factorings * factor_cost(support)
+            + self.lams_ahead * support * (4 * count + support * math.sqrt(support))
         )
 
     def _sweeps_ahead(self) -> float:

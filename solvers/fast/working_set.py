@@ -75,7 +75,7 @@ class WorkingSet:
     def admit(self, blocks: Ints, coef: Floats | None = None) -> None:
         assert self.watch is not None
         if not len(blocks) + len(self.part.blocks):
-            blocks = self.watch.last.scores.argmax(keepdims=True)
+            blocks = np.array([self.watch.last.scores.argmax()])
         if len(blocks):
             self.watch.outside[blocks] = False
             self.part.grow(blocks, coef)

@@ -5,7 +5,7 @@ first sign change and drop that coefficient; once there, admit the worst KKT vio
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from .gap import quadratic_gap
 
 BATCH = 32
 DEPENDENT = 1e-12  # a column whose distance² from the active ones is this share of its norm² depends on them
+_ZERO: Any = np.int64(0)  # a literal would make numba compile each callee a second time
 _SIGNS, _SOLVED, _TARGET, _COSINES, _SINES, _EXCESS, _FORMER, _SIDES = range(8)
 
 
@@ -131,13 +132,13 @@ def _resume(gram: Floats, origin: Floats, units: NetUnits, lam: float, factor: F
         valid &= coef[j] != 0
         factor.vectors[_SOLVED, i] = origin[j] - lam * units.l1 * units.weights[j] * signs[j]
     if valid:
-        forward(factor.L, np.int64(0), size, factor.vectors[_SOLVED])
+        forward(factor.L, _ZERO, size, factor.vectors[_SOLVED])
         return size
     count = 0
     for j in range(len(coef)):
         factor.active[count] = j
         count += coef[j] != 0
-    size = _admit(gram, origin, units, lam, factor, np.int64(0), count)
+    size = _admit(gram, origin, units, lam, factor, _ZERO, count)
     for j in range(len(coef)):
         coef[j] *= signs[j] != 0
     factor.held[1] = lam * units.l2
@@ -281,7 +282,7 @@ def _swap_in(
     sign = factor.vectors[_EXCESS, j]
     for i in range(size):
         direction[i] = -sign * gram[j, factor.active[i]]
-    forward(factor.L, np.int64(0), size, direction)
+    forward(factor.L, _ZERO, size, direction)
     backward(factor.L, size, direction)
     for i in range(size):  # rounding must not pass for a part of the combination
         other = factor.active[i]
@@ -291,7 +292,7 @@ def _swap_in(
         return size
     size = _drop(factor, size, blocker, coef)
     factor.active[size], factor.vectors[_SIGNS, j] = j, sign
-    grown = _admit(gram, origin, units, lam, factor, size, np.int64(1))
+    grown = _admit(gram, origin, units, lam, factor, size, _ZERO + 1)
     coef[j] = sign * length * (grown - size)
     return grown
 

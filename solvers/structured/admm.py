@@ -4,6 +4,7 @@ A loss other than least squares is replaced by its quadratic model, in proximal 
 """
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -48,7 +49,7 @@ class _Splitting:
         # A proximal term keeps the system definite where both X and D have a null space.
         self.rho, self.damping = rho, 1e-10 * system.diagonal() + 1e-300
         factor = cho_factor(system + np.diag(self.damping), check_finite=False)
-        self.solve = lambda side: cho_solve(factor, side, check_finite=False)
+        self.solve = partial(cho_solve, factor, check_finite=False)
 
     def advance(self, x: Floats, adapt: bool) -> tuple[Floats, float]:
         """A few iterations; returns x and the larger relative residual."""
