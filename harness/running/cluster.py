@@ -3,11 +3,12 @@
 import multiprocessing
 import pickle
 import threading
+import time
 import uuid
+from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from typing import Any
 
 import cloudpickle
 
@@ -49,6 +50,14 @@ def race_on_cluster(address: str, lineup: Lineup, settings: Settings, ledger: Pr
         if not client.nthreads():
             ledger.say(f"waiting for workers to join {address}")
         mailbox = Queue(f"gapbench-{uuid.uuid4()}", client)
+        inbox: deque[bytes] = deque()  # what Ctrl-C leaves here is delivered on the way out
+
+        def deliver() -> None:
+            inbox.extend(mailbox.get(batch=True))
+            while inbox:
+                action, *arguments = pickle.loads(inbox.popleft())
+                getattr(ledger, action)(*arguments)
+
         tasks = []
         for problem in lineup.problems:
             share = cloudpickle.dumps(
@@ -58,7 +67,8 @@ def race_on_cluster(address: str, lineup: Lineup, settings: Settings, ledger: Pr
         try:
             # Dask itself starts a task again elsewhere when its worker dies.
             while not all(task.done() for task in tasks):
-                _deliver(mailbox, ledger, POLL_SECONDS)
+                time.sleep(POLL_SECONDS)
+                deliver()
                 for task in tasks:
                     if task.status == "error":
                         task.result()
@@ -67,15 +77,8 @@ def race_on_cluster(address: str, lineup: Lineup, settings: Settings, ledger: Pr
             raise OSError(f"Dask gave up on a problem whose workers kept dying: {error}") from None
         finally:
             with suppress(OSError):
-                while mailbox.qsize():
-                    _deliver(mailbox, ledger, POLL_SECONDS)
+                deliver()
                 mailbox.close()
-
-
-def _deliver(mailbox: Any, ledger: Progress, timeout: float) -> None:
-    with suppress(TimeoutError):
-        action, *arguments = pickle.loads(mailbox.get(timeout))
-        getattr(ledger, action)(*arguments)
 
 
 def _race_problem(share: bytes, mailbox: str) -> None:
@@ -92,5 +95,5 @@ def _race_problem(share: bytes, mailbox: str) -> None:
         queue.put(message)
 
     multiprocessing.current_process().daemon = False  # or Python would not let it start our workers
-    with _ONE_PROBLEM_AT_A_TIME, Host(settings) as host:
+    with closing(queue), _ONE_PROBLEM_AT_A_TIME, Host(settings) as host:
         race_on(host, lineup, Courier(send, stored))

@@ -18,6 +18,7 @@ from ..timing.task import Source
 from .worker import Conditions, Worker
 
 MEMORY_SHARE = 0.8
+STARTED_AT_ONCE = 16  # workers
 
 
 class Lane(dict[Source, Worker]):
@@ -44,14 +45,14 @@ class Host:
             self.scratch, self._lifeline[0], self.stopping, settings.threads, cap, settings.warmup
         )
         self.lanes = [Lane(own, conditions) for own in cores]
-        self.threads = ThreadPoolExecutor(64, "gapbench")
+        self.threads = ThreadPoolExecutor(settings.jobs + STARTED_AT_ONCE, "gapbench")
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.stopping.set()
-        self.threads.shutdown(cancel_futures=True)
+        self.threads.shutdown()
         workers = [worker for lane in self.lanes for worker in lane.values()]
         for worker in workers:
             worker.kill()

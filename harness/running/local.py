@@ -13,8 +13,21 @@ from .host import Host, Lane
 from .lineup import Lineup
 from .staging import Staged
 
+POLL_SECONDS = 0.1
+
 
 def race_on(host: Host, lineup: Lineup, ledger: Ledger) -> None:
+    """The calling thread only waits, so Ctrl-C cannot land between a run's end and its saving."""
+    race = host.threads.submit(_race, host, lineup, ledger)
+    try:
+        while not wait([race], POLL_SECONDS).done:
+            pass  # a wait without a limit would miss a signal that another thread received
+        race.result()
+    finally:
+        host.stopping.set()
+
+
+def _race(host: Host, lineup: Lineup, ledger: Ledger) -> None:
     heats, turn = _heats(host, lineup, ledger), threading.Lock()
 
     def work(lane: Lane) -> None:
@@ -28,13 +41,9 @@ def race_on(host: Host, lineup: Lineup, ledger: Ledger) -> None:
     host.environment  # noqa: B018 (loads the BLAS libraries that the next line limits)
     # The supervisor's own BLAS threads would spin on the solvers' cores.
     with threadpool_limits(1):
-        # The lanes are threads, so that Ctrl-C never lands between a run's end and its saving.
         lanes = [host.threads.submit(work, lane) for lane in host.lanes]
-        try:
-            for lane in wait(lanes, return_when=FIRST_EXCEPTION).done:
-                lane.result()
-        finally:
-            host.stopping.set()
+        for lane in wait(lanes, return_when=FIRST_EXCEPTION).done:
+            lane.result()
 
 
 def _heats(host: Host, lineup: Lineup, ledger: Ledger) -> Iterator[Heat]:
