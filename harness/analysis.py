@@ -82,7 +82,10 @@ class Analysis:
 
     @cached_property
     def times(self) -> Any:
-        """Seconds to each tolerance by each measure, infinite if never reached, and the ratio to the best."""
+        """Seconds to each tolerance by each measure, infinite if never reached, and the ratio to the best.
+
+        An entry is `tied` with the best if its fastest repeat was no slower than the best one's slowest.
+        """
         entries = self.runs.drop_duplicates("entry")[["case", "entry", *ENTRY, "convex"]]
         tables = []
         for column in ("gap", "suboptimality"):
@@ -93,6 +96,10 @@ class Analysis:
                 table["ratio"] = (
                     table["seconds"] / table.groupby("case")["seconds"].transform("min")
                 ).fillna(np.inf)
+                slowest_of_best = table["seconds_max"].where(table["ratio"] == 1).groupby(table["case"])
+                overlaps = table["seconds_min"] <= slowest_of_best.transform("max")
+                runner_up = table.groupby("case")["seconds"].rank(method="first") > 1
+                table["tied"] = overlaps & runner_up & np.isfinite(table["seconds"])
                 tables.append(table.assign(measure=_measure(table, column), tolerance=tolerance))
         return pd.concat(tables, ignore_index=True)
 
@@ -152,23 +159,42 @@ def _suboptimality(table: Any, same_objective: list[str]) -> Any:
     return np.fmin(relative, table["gap"].clip(lower=0)).where(table["convex"].astype(bool))
 
 
+def verdicts(times: Any) -> Any:
+    """The winner of each case that has one, from the rows of `Analysis.times` for one measure and tolerance.
+
+    `lead` is the `rival`'s time ÷ the winner's, infinite if no other solver finished. A win is `tied` if
+    some rival is within the noise, and `clear` if none is and the winner was `repeated`.
+    """
+    ranked = times[np.isfinite(times["seconds"])].sort_values(["case", "seconds"])
+    first = ~ranked["case"].duplicated()
+    table, rivals = ranked[first].set_index("case"), ranked[~first]
+    closest = rivals.sort_values("tied", ascending=False, kind="stable").drop_duplicates("case")
+    table["rival"] = closest.set_index("case")["solver"]
+    table["lead"] = rivals.groupby("case")["ratio"].min().reindex(table.index, fill_value=np.inf)
+    table["tied"] = table.index.isin(rivals.loc[rivals["tied"], "case"])
+    table["repeated"] = table["seconds_max"] > table["seconds_min"]
+    table["clear"] = ~table["tied"] & table["repeated"]
+    return table[["solver", "rival", "lead", "tied", "repeated", "clear"]].reset_index()
+
+
 def standings(times: Any) -> Any:
     """Rank the solvers over the rows of `Analysis.times` for one measure and tolerance.
 
-    `ratio` is the geometric mean, over the cases that a solver finished, of its time ÷ the best time.
-    A win is `clear` if the solver's slowest repeat beat every rival's fastest one.
+    `ratio` is the geometric mean, over the cases that a solver finished, of its time ÷ the best time, and
+    `lead` that of its leads where it won.
     """
-    reached = np.isfinite(times["seconds"])
-    place = times.groupby("case")["seconds"].rank(method="first")
-    rivals_best = times["seconds_min"].where(place > 1, np.inf).groupby(times["case"]).transform("min")
-    won = reached & (place == 1)
-    facts = pd.DataFrame(
-        {"cases": 1, "reached": reached, "wins": won, "clear": won & (times["seconds_max"] < rivals_best)}
-    )
+    reached, won = np.isfinite(times["seconds"]), verdicts(times)
+    facts = pd.DataFrame({"cases": 1, "reached": reached, "missed": ~reached})
     table = facts.groupby(times["solver"], sort=False).sum()
-    table["ratio"] = np.exp(np.log(times["ratio"].where(reached)).groupby(times["solver"]).mean())
+    wins = won.groupby("solver")["clear"].agg(["size", "sum"]).reindex(table.index, fill_value=0)
+    table["wins"], table["clear"] = wins["size"], wins["sum"]
+    table["ratio"], table["lead"] = _geometric_mean(times, "ratio"), _geometric_mean(won, "lead")
     table["worst"] = times["ratio"].where(reached).groupby(times["solver"]).max()
     return table.sort_values(["reached", "ratio"], ascending=[False, True]).reset_index()
+
+
+def _geometric_mean(table: Any, column: str) -> Any:
+    return np.exp(np.log(table[column].where(np.isfinite(table[column]))).groupby(table["solver"]).mean())
 
 
 def analyse(directory: str | Path) -> Analysis:

@@ -49,7 +49,11 @@ def case_name(row: Any) -> str:
     return f"{row.problem}, {reach} {row.lam_ratio:g} λmax"
 
 
+def printable(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
 def shortened(text: str, length: int) -> str:
     """Printable text of at most `length` characters. Both ends stay, since grids differ at the end."""
-    text = "".join(character if character.isprintable() else " " for character in text)
+    text = printable(text)
     return text if len(text) <= length else f"{text[: length // 3]}…{text[length // 3 + 1 - length :]}"
