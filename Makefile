@@ -12,13 +12,16 @@ FACTOR ?= 1.2
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
-.PHONY: help bench test lint asv asv-compare asv-publish asv-machine
+.PHONY: help bench studies test lint asv asv-compare asv-publish asv-machine
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 bench: $(VENV)/has-core ## Race the default suite and write results/bench/report.html
 	$(BIN)/gapbench run --out results/bench
+
+studies: $(VENV)/has-core ## Test seven textbook claims and write results/studies/summary.md
+	$(BIN)/python -m gapbench.harness.studies
 
 test: $(VENV)/has-dev $(VENV)/has-peers $(VENV)/has-dask ## Run the tests on two workers
 	$(BIN)/pytest -n 2

@@ -1,0 +1,63 @@
+"""Race the studies' suites, and judge each textbook claim by the measurements."""
+
+import argparse
+import shlex
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...problems.arrays import unknown
+from ..analysis import analyse
+from ..records import FAILURES
+from ..running.runner import holding, run_suite
+from ..suite.parsing import parse_suite, read_suite
+from .claims import STUDIES
+from .output import Finding, draw, summary
+
+SUITES = Path(__file__).with_name("suites")
+
+
+def conduct(name: str, file: Path, folder: Path, fresh: bool) -> Finding:
+    suite = parse_suite(read_suite(file))
+    with holding(folder):
+        command = shlex.join(["gapbench", "run", str(file), "--out", str(folder)])
+        run_suite(suite, folder, command, reuse=not fresh, quiet=True)
+        analysis = analyse(folder)
+    # A broken solver would otherwise pass for a slow one.
+    for run in analysis.runs[analysis.runs["status"].isin(FAILURES)].itertuples():
+        raise ValueError(f"{name}: no verdict, because {run.solver} failed on {run.problem}: {run.message}")
+    table, chart = STUDIES[name].measure(analysis, suite)
+    table.to_csv(folder / "table.csv", index=False)
+    draw(chart, suite.title, folder / "figure")
+    environment = analysis.results.problems["environment"].iloc[0]
+    return Finding(name, suite.title, table, STUDIES[name].judge(table), environment)
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog="python -m gapbench.harness.studies", description=__doc__)
+    add = parser.add_argument
+    add("names", nargs="*", metavar="STUDY", help=f"default: all of {', '.join(STUDIES)}")
+    add("--out", type=Path, default=Path("results/studies"), metavar="DIR", help="default: results/studies")
+    add("--suites", type=Path, default=SUITES, metavar="DIR", help="take each STUDY.toml from this folder")
+    add("--fresh", action="store_true", help="time everything again, reusing no stored run")
+    arguments = parser.parse_args(argv)
+    findings, out = [], arguments.out
+    try:
+        for name in set(arguments.names) - STUDIES.keys():
+            raise unknown("study", name, STUDIES)
+        for name in arguments.names or STUDIES:
+            findings.append(conduct(name, arguments.suites / f"{name}.toml", out / name, arguments.fresh))
+            lines = (
+                f"  {outcome:9} {claim}: {evidence}" for claim, outcome, evidence in findings[-1].verdicts
+            )
+            print(findings[-1].title, *lines, sep="\n", flush=True)
+        (out / "summary.md").write_text(summary(findings), encoding="utf-8")
+    except (ValueError, OSError) as error:
+        parser.error(str(error))
+    except KeyboardInterrupt:
+        sys.exit("interrupted; the same command resumes")
+    print(f"Tables and figures: {out / 'summary.md'}")
+
+
+if __name__ == "__main__":
+    main()

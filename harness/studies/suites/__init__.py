@@ -1,0 +1,1 @@
+"""The studies' suites, and the one generator that is theirs alone."""
