@@ -18,7 +18,7 @@ def publish(directory: Path, all_figures: bool = False) -> int:
     from ..report import write_report
     from ..store import read_results
 
-    page = write_report(directory, all_figures)
+    page = write_report(directory, figure_limit=None) if all_figures else write_report(directory)
     results = read_results(directory)
     summary = summarize(results)
     rows, messages = [], []
