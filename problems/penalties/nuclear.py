@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Floats
 from .base import Penalty, Term
 
-PARTIAL_FROM = 40  # the shorter side from which a partial decomposition pays
+PARTIAL_FROM = 60  # the shorter side from which computing only some eigenvectors pays
 
 
 @dataclass(frozen=True)
@@ -38,12 +38,20 @@ def singular_triplets_above(matrix: Floats, threshold: float) -> tuple[Floats, F
         left, values, right = singular_triplets_above(matrix.T, threshold)
         return right.T, values, left.T
     # Squaring loses the small values, so the short side's Gram matrix serves only for a high threshold.
-    if matrix.shape[1] >= PARTIAL_FROM and threshold > 1e-3 * np.linalg.norm(matrix):
-        from scipy.linalg import eigh
-
-        squares, vectors = eigh(matrix.T @ matrix, subset_by_value=(threshold**2, np.inf), check_finite=False)
+    if threshold > 1e-3 * np.linalg.norm(matrix):
+        squares, vectors = _eigenpairs_above(matrix.T @ matrix, threshold**2)
         values = np.sqrt(squares)
         return matrix @ vectors / values, values, vectors.T
     left, values, right = np.linalg.svd(matrix, full_matrices=False)
     rank = int((values > threshold).sum())
     return left[:, :rank], values[:rank], right[:rank]
+
+
+def _eigenpairs_above(gram: Floats, floor: float) -> tuple[Floats, Floats]:
+    if len(gram) >= PARTIAL_FROM:
+        from scipy.linalg import eigh
+
+        return eigh(gram, subset_by_value=(floor, np.inf), check_finite=False)  # type: ignore[no-any-return]
+    values, vectors = np.linalg.eigh(gram)
+    first = values.searchsorted(floor, "right")
+    return values[first:], vectors[:, first:]

@@ -12,10 +12,10 @@ from ...problems.penalties.elastic_net import NetTerm
 from ..deadline import out_of_time
 from ..inner import active_set
 from ..inner.conjugate import descend_by_faces
-from ..inner.coordinate import descent_on
+from ..inner.coordinate import Descent, descent_on
 from ..inner.gap import quadratic_gap
 from ..inner.gram import GrowingGram
-from ..inner.models import compact, covariance_model, naive_model, read_correlations
+from ..inner.models import Covariance, Naive, compact, covariance_model, naive_model, read_correlations
 from .plan import ROUND_OVERHEAD, Plan, factor_cost, sweep_cost
 from .restricted import Forecast, Restricted, Solutions
 
@@ -31,12 +31,13 @@ class LeastSquares(Restricted):
         self.gram = GrowingGram(self.weights)
         self.factor: active_set.Factor | None = None
         self.can_be_exact = plan.exact and isinstance(problem.term, NetTerm) and problem.fit.tasks == 1
-        self.forecast = Forecast()
+        self.forecast = Forecast(curved=not isinstance(problem.term, NetTerm))
         self.expected_sweeps = 40.0 if isinstance(problem.centred.design, DenseDesign) else 25.0
         self.strictness = 1.0  # the breach that passed last time, relative to `accuracy`
 
     def _changed(self, kept: Ints | None) -> None:
         centred = self.problem.centred
+        self.descent: Descent | None = None
         self.origin, self.curvatures = (
             centred.null_correlations[self.columns],
             centred.curvatures[self.columns],
@@ -121,20 +122,38 @@ class LeastSquares(Restricted):
         )
         self.work += len(lams) * self.solve_cost()
 
+    def _descent(self, with_gram: bool) -> Descent:
+        """Coordinate descent at the current point, with what the last λ computed about the same columns."""
+        assert self.design is not None
+        design, count, coef = self.design, len(self.columns), self.coef.ravel()
+        model: Covariance | Naive
+        if with_gram:
+            gram = self.gram.of(design)
+            state = self.origin - gram[:count, :count] @ self.coef
+        else:
+            state = self.problem.null.residual - design.matvec(self.coef) * self.weights
+        if self.descent is not None and isinstance(self.descent.model, Covariance) == with_gram:
+            self.descent.trial[:] = coef
+            if with_gram:
+                self.descent.model.state[:] = state.T
+            else:
+                self.descent.model.state[:, :-1], self.descent.model.state[:, -1] = state, 0.0
+            return self.descent
+        if with_gram:
+            model = covariance_model(gram, state)
+        else:
+            model = naive_model(design, np.arange(coef.size), state, self.weights[None])
+        self.descent = descent_on(model, self.term.units, self.curvatures.repeat(self.coef.shape[1]), coef)
+        return self.descent
+
     def _descend(self, lam: float, tol: float, with_gram: bool) -> float | None:
         """Coordinate descent to the tolerance; None if it proves so slow that a Gram matrix now pays."""
         assert self.design is not None
         problem, design, units = self.problem, self.design, self.term.units
         if problem.convex and (guess := self.forecast.at(lam, self.term)) is not None:
-            self.coef = guess
-        coef, correlations = self.coef.ravel(), np.empty(self.coef.size)
-        if with_gram:
-            gram, count = self.gram.of(design), len(self.columns)
-            model = covariance_model(gram, self.origin - gram[:count, :count] @ self.coef)
-        else:
-            residual = problem.null.residual - design.matvec(self.coef) * self.weights
-            model = naive_model(design, np.arange(coef.size), residual, self.weights[None])  # type: ignore[assignment]
-        descent = descent_on(model, units, self.curvatures.repeat(self.coef.shape[1]), coef)
+            self.coef[:] = guess
+        descent = self._descent(with_gram)
+        model, coef, correlations = descent.model, descent.coef, descent.seen
         cost = coef.size * len(self.columns) / 2 if with_gram else sweep_cost(design) * self.coef.shape[1]
         made, best, stalls = 0, np.inf, 0
         while True:

@@ -70,7 +70,7 @@ class Reweighted(Restricted):
     def __init__(self, problem: Problem, plan: Plan) -> None:
         super().__init__(problem, plan)
         self.irls = Irls(problem, self._make_inner, narrow=True)
-        self.forecast = Forecast()
+        self.forecast = Forecast(curved=True)
         self.sweeps_per_model = 12.0  # what coordinate descent has needed to do the work of one Hessian
 
     def _changed(self, kept: Ints | None) -> None:
@@ -133,7 +133,10 @@ class Reweighted(Restricted):
             self.work += 2 * irls.design.entries
             if not self.provable(lam):
                 if breach <= accuracy:
-                    gap = np.nan if problem.convex else breach / kkt_scale(problem)
+                    diverging = (
+                        not problem.convex and np.abs(irls.eta).max() > 50
+                    )  # η's running sum loses digits
+                    gap = np.nan if problem.convex or diverging else breach / kkt_scale(problem)
                     break
             elif breach <= accuracy * (100 if irls.term.smooth_dual else 2):
                 excess, dual_residual = irls.gap(lam)

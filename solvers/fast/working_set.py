@@ -20,7 +20,7 @@ from .reweighted import Reweighted
 from .watch import Watch
 
 CONTINUATION = 0.24  # each step towards a far λ multiplies it by at least this
-ROUGH_TOL = 1e-3  # for those steps
+ROUGH_TOL = 1e-2  # for those steps
 NEAR = 0.92  # a block scoring this share of λ is likely to enter
 MARGIN = 2.0  # blocks admitted for each that is expected to violate
 REACH = 0.6  # a batch of λ spans at most this ratio
@@ -47,9 +47,16 @@ class WorkingSet:
         whole = self.part.cover_cost(lams)
         if whole < 1.5 * ROUND_OVERHEAD:
             return False
-        rounds = 1.5 + math.log(max(self.problem.lambda_max() / lams[-1], 1)) * (3 if len(lams) > 9 else 0.7)
+        depth, p = math.log(max(self.problem.lambda_max() / lams[-1], 1)), design.shape[1]
+        rounds = 1.5 + depth * (3 if len(lams) > 9 else 0.7)
         each = ROUND_OVERHEAD + design.pass_cost * (1.5 + design.take_cost / 10) * (2 if len(lams) > 9 else 1)
-        return design.shape[1] > MAX_GRAM_COLUMNS or whole > rounds * each
+        # A working set's Gram matrix is built in thin slices, at about half the speed.
+        own_share = (
+            2.2 * (max(0, 70 * depth - 150) / p) ** 2
+            if isinstance(self.part, LeastSquares) and p < design.shape[0]
+            else 0
+        )
+        return p > MAX_GRAM_COLUMNS or whole * (1 - own_share) > rounds * each
 
     def _starting_point(self) -> Floats | None:
         if self.start is None:

@@ -13,8 +13,13 @@ class Point(NamedTuple):
     intercept: Floats
     eta: Floats  # carried along, so that a step needs only its two products with X
 
-    def beyond(self, other: "Point", momentum: float) -> "Point":
-        return Point(*(mine + momentum * (mine - theirs) for mine, theirs in zip(self, other, strict=True)))
+    def beyond(self, behind: "Point", momentum: float) -> "Point":
+        coef, intercept, eta = self
+        return Point(
+            coef + momentum * (coef - behind.coef),
+            intercept + momentum * (intercept - behind.intercept),
+            eta + momentum * (eta - behind.eta),
+        )
 
 
 def supports(problem: Problem) -> str | None:

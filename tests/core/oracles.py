@@ -60,7 +60,7 @@ def data(loss, n=N, p=P, seed=0):
         "squared": signal + 3,
         "tasks": np.column_stack([signal, X[:, 3] + rng.normal(size=n)]),
         "logistic": signal > 0,
-        "multinomial": np.digitize(signal, [-0.6, 0.9]),
+        "multinomial": np.digitize(signal + 3 * np.cos(np.arange(n) ** 2), [-1, 1.2]),
         "poisson": rng.poisson(np.exp(signal / 3)),
         "breslow": survival,
         "efron": survival,

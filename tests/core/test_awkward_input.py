@@ -181,7 +181,7 @@ def test_auto_reaches_its_tolerance_on_degenerate_designs(kind, seed):
     assert max(certify(problem, *answer).gap for answer in answers) <= 1e-6
 
 
-@pytest.mark.parametrize("name", ["auto", "anderson"])
+@pytest.mark.parametrize("name", ["auto", "newton"])
 @pytest.mark.parametrize(
     ("loss", "y"),
     [

@@ -40,7 +40,7 @@ VARIANTS = [
 
 
 def assert_optimal(problem, lam, best, name="auto", **parameters):
-    fit = solve(problem, lam, name, tol=1e-7, max_seconds=120, **parameters)
+    fit = solve(problem, lam, name, tol=1e-7, max_seconds=40, **parameters)
     assert fit.converged and certify(problem, lam, fit.coef, fit.intercept).gap <= 1.01e-7
     assert problem.objective(lam, fit.coef, fit.intercept) == pytest.approx(best, abs=2e-6)
 
