@@ -41,4 +41,4 @@ def test_the_wheel_is_complete_and_races(tmp_path):
     run(environment / "bin" / "gapbench", *race.split(), cwd=tmp_path)
     with (tmp_path / "out" / "summary.csv").open() as file:
         assert [row["status"] for row in csv.DictReader(file)] == ["converged"] * 2
-    assert "<svg" in (tmp_path / "out" / "report.html").read_text("utf-8")
+    assert "Plotly.react" in (tmp_path / "out" / "report.html").read_text("utf-8")

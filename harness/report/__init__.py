@@ -15,8 +15,8 @@ from .page import Case, render
 from .tables import summary_csv, table_files
 from .views import View, views
 
-# Every race ends by drawing these, at about 0.2 s each.
-MAIN_CASES, MAIN_SWEEPS = 6, 3
+# Every race ends by drawing these, at about 0.1 s each.
+MAIN_CASES, MAIN_SWEEPS = 16, 3
 JUDGED = r"(gap|suboptimality|stationarity)-\d"
 OWN_FILE = re.compile(rf"((case|sweep)-\d{{3,}}-|(profile|times|standings)-{JUDGED})[a-z0-9-]*\.[a-z]{{2,3}}")
 

@@ -10,7 +10,7 @@ from ..analysis import Analysis
 from .charts import LAMBDA, TIME, Axis, Chart, Series, Sheet
 from .wording import MEASURE_NAMES, case_name
 
-SAMPLE_BUDGET = 120_000  # over the whole page, which this keeps under 20 MB
+SAMPLE_BUDGET = 100_000  # over the whole page, which this keeps under 20 MB
 MOST_COEFFICIENTS = 20
 MEASURED = ["seconds", "gap", "suboptimality", "kkt", "support", "true_positives", "columns"]
 
@@ -89,8 +89,9 @@ class CaseCharts:
         points = points[points["step"] == points.groupby("run")["step"].transform("max")]
         seconds = points.groupby(["entry", "run"])["seconds"]
         step = seconds.diff().fillna(points["seconds"])
-        # Where one call answered for several λ, none of them has a time of its own.
-        points = points.assign(step_seconds=step.where((step > 0) & (seconds.diff(-1) != 0)))
+        # Where one call answered for several λ, they share its time.
+        calls = step.groupby([points["entry"], points["run"], points["seconds"]])
+        points = points.assign(step_seconds=calls.transform("mean"))
         return self._by_run(points, [*MEASURED, "lam_ratio", "position", "step_seconds"])
 
     def _by_run(self, table: Any, names: list[str]) -> dict[Any, dict[str, Any]]:

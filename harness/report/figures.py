@@ -56,7 +56,7 @@ def _figure(sheet: Sheet, chart: Chart, looks: dict[str, Look]) -> Figure:
     height = max(HEIGHT, LEGEND_ROW * len(names))
     across, down = LEFT + WIDTH + 0.75 + LETTER * max(map(len, names), default=0), BOTTOM + height + TOP
     figure = Figure(figsize=(across, down))
-    axes = figure.add_axes((LEFT / across, BOTTOM / down, WIDTH / across, height / down))
+    axes: Any = figure.add_axes((LEFT / across, BOTTOM / down, WIDTH / across, height / down))
     figure.text(LEFT / across, 1 - 0.22 / down, chart.title, size=11)
     figure.text(LEFT / across, 1 - 0.41 / down, shortened(sheet.subject, 72), color="#555555")
     handles = []
@@ -97,7 +97,7 @@ def _line(axes: Any, chart: Chart, series: Series, look: Look) -> Any:
         x,
         y,
         color=look.colour,
-        linestyle=DASHES[look.dashes],
+        linestyle="" if series.faint and len(x) < 3 else DASHES[look.dashes],
         marker=look.marker if not series.faint or len(x) < 3 else "",
         markevery=slice(None, None, -max(1, len(x) // 6)),
         drawstyle="steps-post" if chart.style == "steps" else "default",

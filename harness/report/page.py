@@ -12,7 +12,7 @@ from jinja2.utils import htmlsafe_json_dumps
 from ..analysis import Analysis
 from ..records import FAILURES
 from . import wording
-from .charts import EPOCHS, Look, Sheet
+from .charts import EPOCHS, Chart, Look, Sheet
 from .views import View
 
 DISTURBED = 0.05  # share of a run spent waiting for a core
@@ -31,11 +31,13 @@ def render(analysis: Analysis, cases: list[Case], views: list[View], looks: dict
     for entry in entries:
         if entry.status in FAILURES:
             failures[entry.solver, entry.status, entry.message].append(entry)
+    charts: dict[Chart, int] = {}  # most cases have the same ones, so the page holds each once
     return _template().render(
         race=analysis.results.race,
         tol=analysis.tol,
         looks=looks,
-        shared=_json({"looks": list(looks.items()), "epochs": EPOCHS}),
+        chart_number=lambda chart: charts.setdefault(chart, len(charts)),
+        shared=lambda: {"looks": list(looks.items()), "epochs": EPOCHS, "charts": list(charts)},
         entries=entries,
         cases=cases,
         views=views,
@@ -52,15 +54,22 @@ def _json(value: Any) -> str:
 
 
 def _plain(value: Any) -> Any:
-    """For JSON: named tuples as objects, four digits of each number, and no column that is empty."""
+    """For JSON: named tuples as objects, four digits of each number, and nothing that is empty or false."""
     if isinstance(value, np.ndarray):
-        numbers = [float(f"{x:.4g}") if math.isfinite(x) else None for x in value.tolist()]
-        return numbers if numbers.count(None) < len(numbers) else []
+        numbers = [_rounded(each) for each in value.tolist()]
+        return numbers if numbers.count(None) < len(numbers) else None
     if hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, dict):
-        return {key: _plain(each) for key, each in value.items()}
+        pairs = ((key, _plain(each)) for key, each in value.items())
+        return {key: each for key, each in pairs if each is not None and each is not False}
     return [_plain(each) for each in value] if isinstance(value, list | tuple) else value
+
+
+def _rounded(number: float) -> float | None:
+    if not math.isfinite(number):
+        return None
+    return int(number) if number.is_integer() and abs(number) < 1e9 else float(f"{number:.4g}")
 
 
 def _template() -> jinja2.Template:

@@ -80,7 +80,7 @@ def _sweeps(rows: list[Any], problems: dict[str, Any], name: str) -> list[Sheet]
                 (row.lam_ratio, row)
             )
     sheets: list[Sheet] = []
-    for (knob, subject), members in groups.items():
+    for (knob, subject), members in sorted(groups.items(), key=lambda group: group[0][0]):
         values = {value for value, _ in members}
         if len(values) >= (3 if knob == "λ" else 2):
             wide = min(values) > 0 and max(values) >= 10 * min(values) and knob != "correlation"

@@ -11,9 +11,12 @@ let version = 0;
 const CONFIG = {
   displaylogo: false,
   responsive: true,
+  typesetMath: false,
   modeBarButtons: [["zoom2d", "pan2d", "resetScale2d", "toImage"]],
   toImageButtonOptions: { format: "svg" },
 };
+
+const NOTHING = { text: "No solver shown has this.", xref: "paper", yref: "paper", showarrow: false };
 
 // Plotly reads a subset of HTML in every label.
 const asText = (text) => text.replace(/[&<>]/g, (c) => ({ "&": "&amp;", "<": "&lt;", ">": "&gt;" })[c]);
@@ -34,11 +37,11 @@ function trace(chart, x, series, index) {
   const reading = `${chart.y.label}: %{customdata${format(chart.y)}<extra></extra>`;
   const common = { name, customdata: values, y: placed(values, chart.y) };
   if (chart.style === "bars") {
-    const marker = { color: look.colour };
-    return { ...common, type: "bar", x: [name], marker, hovertemplate: `%{fullData.name}<br>${reading}` };
+    const bar = { type: "bar", orientation: "h", x: values, y: [name], marker: { color: look.colour } };
+    return { ...common, ...bar, hovertemplate: `%{fullData.name}<br>${reading}` };
   }
   Object.assign(common, {
-    x: placed(series.columns[x.column], x),
+    x: placed(series.columns[x.column] ?? [], x),
     hovertemplate: `<b>%{fullData.name}</b><br>${x.label}: %{x${format(x)}<br>${reading}`,
   });
   if (chart.style === "coefficients") {
@@ -49,7 +52,7 @@ function trace(chart, x, series, index) {
   const every = Math.max(1, Math.floor(values.length / 6));
   return {
     ...common,
-    mode: series.faint && values.length > 2 ? "lines" : "lines+markers",
+    mode: !series.faint ? "lines+markers" : values.length > 2 ? "lines" : "markers",
     opacity: series.faint ? 0.25 : 1,
     line: { color: look.colour, dash: look.dashes, width: 1.8, shape: chart.style === "steps" ? "hv" : "linear" },
     marker: {
@@ -58,27 +61,44 @@ function trace(chart, x, series, index) {
       line: { width: 0 },
       size: values.map((_, i) => ((values.length - 1 - i) % every ? 0 : 8)),
     },
-    error_y: low && { array: from(high), arrayminus: from(low), symmetric: false, thickness: 1, width: 3 },
+    error_y: low && high && { array: from(high), arrayminus: from(low), symmetric: false, thickness: 1, width: 3 },
   };
 }
 
 function axisLayout(axis, values) {
   const [low, high] = extent(values);
-  const decades = Math.log10(high / low);
   return {
     type: axis.scale,
     title: { text: axis.label, standoff: 6 },
     autorange: axis.reverse ? "reversed" : true,
-    exponentformat: axis.unit ? "SI" : "power",
-    minexponent: axis.unit ? 1 : 3,
-    ticksuffix: axis.unit,
-    minorloglabels: "complete",
-    dtick: axis.scale === "log" && decades > 1.6 ? Math.ceil(decades / 6) : undefined,
+    exponentformat: axis.unit ? "SI" : low < 0.001 || high > 1e5 ? "power" : "none",
+    tickformat: axis.unit ? "~s" : undefined,
+    ticksuffix: axis.unit ?? "",
+    ...(axis.scale === "log" && high > 4 * low ? logTicks(low, high) : {}),
     rangemode: axis.scale === "linear" && axis.mark ? "tozero" : "normal",
     gridcolor: "#ebebeb",
     zeroline: false,
     automargin: true,
   };
+}
+
+// Plotly's own minor labels drop the unit, so that 5 ms would read "5m".
+function logTicks(low, high) {
+  const decades = Math.log10(high / low);
+  if (decades > 1.6) return { tickmode: "linear", dtick: Math.ceil(decades / 6) };
+  const first = Math.floor(Math.log10(low));
+  return { tickmode: "array", tickvals: [1, 2, 5, 10, 20, 50, 100, 200, 500].map((step) => step * 10 ** first) };
+}
+
+function retick(plot) {
+  for (const name of ["xaxis", "yaxis"]) {
+    const { type, range } = plot.layout[name];
+    if (type !== "log") continue;
+    const [low, high] = range.map((end) => 10 ** end).sort((a, b) => a - b);
+    const ticks = high > 4 * low ? logTicks(low, high) : { tickmode: "auto" };
+    if (JSON.stringify({ ...plot.layout[name], ...ticks }) === JSON.stringify(plot.layout[name])) continue;
+    Plotly.relayout(plot, Object.fromEntries(Object.entries(ticks).map(([key, value]) => [`${name}.${key}`, value])));
+  }
 }
 
 function extent(values) {
@@ -88,20 +108,21 @@ function extent(values) {
 
 function draw(plot) {
   if (plot.version === version) return;
+  const fresh = plot.version === undefined;
   plot.version = version;
   const holder = plot.closest(".sheet");
-  holder.sheet ??= JSON.parse(holder.querySelector("script").textContent);
-  const chart = holder.sheet.charts[plot.dataset.chart];
+  holder.data ??= JSON.parse(holder.querySelector("script").textContent);
+  const chart = shared.charts[plot.dataset.chart];
   const x = againstWork && chart.x.column === "seconds" ? shared.epochs : chart.x;
-  const traces = holder.sheet.data[chart.data]
-    .filter((series) => series.columns[chart.y.column].length && (chart.style === "coefficients" || !hidden.has(series.name)))
-    .sort((a, b) => b.faint - a.faint)
+  const traces = holder.data[chart.data]
+    .filter((series) => series.columns[chart.y.column] && (chart.style === "coefficients" || !hidden.has(series.name)))
+    .sort((a, b) => Boolean(b.faint) - Boolean(a.faint))
     .map((series, index) => trace(chart, x, series, index));
   const mark = { type: "line", xref: "paper", x0: 0, x1: 1, y0: chart.y.mark, y1: chart.y.mark };
   const layout = {
-    xaxis: chart.style === "bars" ? { type: "category", automargin: true } : axisLayout(x, traces.flatMap((t) => t.x)),
+    xaxis: axisLayout(x, traces.flatMap((t) => t.x)),
     yaxis: axisLayout(chart.y, traces.flatMap((t) => t.y)),
-    shapes: chart.y.mark === null ? [] : [{ ...mark, line: { color: "#777", width: 1, dash: "dot" } }],
+    shapes: chart.y.mark === undefined ? [] : [{ ...mark, line: { color: "#777", width: 1, dash: "dot" } }],
     margin: { l: 56, r: 12, t: 24, b: 42 },
     font: { family: "system-ui, sans-serif", size: 12 },
     showlegend: false,
@@ -109,8 +130,14 @@ function draw(plot) {
     // On a touch screen a drag scrolls the page, until the reader picks the zoom tool.
     dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
     uirevision: x.column,
+    annotations: traces.some((t) => t.x.length) ? [] : [NOTHING],
   };
+  if (chart.style === "bars") {
+    const names = { type: "category", automargin: true, autorange: "reversed", dtick: 1, tickfont: { size: 10 } };
+    Object.assign(layout, { xaxis: axisLayout(chart.y, traces.flatMap((t) => t.x)), yaxis: names });
+  }
   Plotly.react(plot, traces, layout, CONFIG);
+  if (fresh) plot.on("plotly_relayout", () => retick(plot));
 }
 
 function redraw() {
