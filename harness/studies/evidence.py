@@ -34,7 +34,7 @@ def entries(analysis: Analysis) -> Any:
     parameters = pd.DataFrame(list(problems["parameters"])).assign(
         **{name: problems[name] for name in ("problem", "family", "n", "p")}
     )
-    table = analysis.summary.join(parameters.set_index("problem"), on="problem", rsuffix="_asked")
+    table = analysis.summary.merge(parameters, on="problem")
     table.loc[table["status"] != "converged", SPREAD] = np.inf
     return table.assign(shape=table["n"].astype(str) + " × " + table["p"].astype(str))
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...analysis import SPREAD, Analysis
+from ...analysis import ENTRY, SPREAD, Analysis
 from ...suite.model import Suite
 from ..evidence import Chart, Verdict, beats, entries
 
@@ -14,11 +14,17 @@ CLAIMS = {
 
 
 def measure(analysis: Analysis, suite: Suite) -> tuple[Any, Chart]:
-    table = entries(analysis)[[*CASE, "solver", "status", *SPREAD]]
-    return table, Chart(table, "correlation", "seconds", panels="shape")
+    times = analysis.times.loc[analysis.times["measure"] == "gap", [*ENTRY, "tolerance", *SPREAD]]
+    table = entries(analysis).drop(columns=SPREAD).merge(times, on=ENTRY)
+    chart = Chart(table[table["tolerance"] == analysis.tol], "correlation", "seconds", panels="shape")
+    return table[[*CASE, "solver", "status", "tolerance", *SPREAD]], chart
 
 
 def judge(table: Any) -> list[Verdict]:
     # A LARS that is missing or inexact is no evidence for its rivals.
     table = table[(table["solver"] != "lars") | table["status"].isin(["converged", "timeout"])]
-    return [beats(claim, table, CASE, solvers, ["lars"], "seconds") for claim, solvers in CLAIMS.items()]
+    return [
+        beats(f"{claim}, to a gap of {tolerance:g}", rows, CASE, solvers, ["lars"], "seconds")
+        for claim, solvers in CLAIMS.items()
+        for tolerance, rows in table.groupby("tolerance")
+    ]

@@ -1,7 +1,6 @@
 """A design whose irrepresentable number is chosen, after Zhao and Yu (2006)."""
 
 import numpy as np
-
 from gapbench.problems.data import Dataset
 
 
