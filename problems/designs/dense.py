@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Floats, Ints, read_only
 from ..jit import kernel, kernel_type
 from .base import Design, Moments
-from .products import less_means, mirror, products
+from .products import SHORT, less_means, mirror, products
 
 
 @kernel_type
@@ -102,6 +102,10 @@ class DenseDesign(Design):
 
     def gram(self, weights: Floats, out: Floats, first: int = 0) -> None:
         p, values = self.shape[1], self.X.T
+        if self.shape[0] < SHORT:  # the columns are smaller than their Gram matrix, so do the scaling on them
+            scaled = (values if self.means is None else values - self.means[:, None]) * np.sqrt(weights)
+            np.matmul(scaled[first:], scaled.T, out=out[first:p, :p])
+            return
         less_means(self.means, out[first:p, :p])
         if len(weights) == 1:
             products(values[first:], values, out, first, weights[0], lower=True)

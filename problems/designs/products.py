@@ -10,6 +10,7 @@ from ..arrays import Floats, read_only
 from ..jit import kernel
 from .threads import threads_for
 
+SHORT = 128  # on shorter vectors, summing across each register dominates and BLAS wins
 STRETCH = 1024
 PANEL = 48  # vectors of `left` kept in the second-level cache while `right` streams past
 
@@ -20,7 +21,7 @@ def products(
     """Add scale·left·rightᵀ to `out`, from row `first` on. With `lower`, what is above its diagonal may be skipped."""
     (rows, n), count = left.shape, len(right)
     contiguous = left.flags.c_contiguous and right.flags.c_contiguous
-    if contiguous and rows <= (320 if n >= 128 else 12) and threads_for(right.size * rows / 16) == 1:
+    if contiguous and rows <= (320 if n >= SHORT else 12) and threads_for(right.size * rows / 16) == 1:
         _add_products(read_only(left), read_only(right), scale, first if lower else count, out, first)
         return
     # NumPy halves the work of a product whose two factors are one array.

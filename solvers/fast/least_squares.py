@@ -111,10 +111,11 @@ class LeastSquares(Restricted):
     def _solve_exactly(self, lams: Floats, coefs: Floats, gaps: Floats) -> None:
         assert self.design is not None
         gram, count = self.gram.of(self.design), len(self.columns)
+        rank = len(gram) if self.term.smooth_dual else self.problem.n_samples
         if self.factor is None:
-            self.factor = active_set.new_factor(len(gram))
-        elif len(self.factor.L) < count:
-            self.factor = active_set.enlarged(self.factor, len(gram))
+            self.factor = active_set.new_factor(len(gram), rank)
+        elif self.factor.vectors.shape[1] < count:
+            self.factor = active_set.enlarged(self.factor, len(gram), rank)
         origin, coef, rows = self.origin.ravel(), self.coef.ravel(), coefs.reshape(len(lams), count)
         null_value, units = self.problem.null.value, self.term.units
         active_set.solve_along(

@@ -29,7 +29,7 @@ class GramInner:
 
     def __init__(self, gram: Floats, plan: Plan, tolerated_rate: float) -> None:
         self.gram, self.plan, self.tolerated_rate, self.sweeps = gram, plan, tolerated_rate, 0.0
-        self.factor = active_set.new_factor(len(gram))
+        self.factor = active_set.new_factor(len(gram), len(gram))
 
     def minimise(
         self, term: Any, lam: float, coef: Floats, correlations: Floats, residual: Floats, accuracy: float

@@ -30,18 +30,19 @@ class Factor(NamedTuple):
     held: Floats  # how many rows of L are valid, and the λ·l2 that they include
 
 
-def new_factor(capacity: int) -> Factor:
-    stride = capacity | 8  # a power of two would send every row to one set of the cache
+def new_factor(capacity: int, rank: int) -> Factor:
+    """For up to `capacity` coefficients, of which at most `rank` are independent."""
+    rows = min(capacity, rank)
     return Factor(
-        np.empty((capacity, stride)),
+        np.empty((rows, rows | 8)),  # a stride of a power of two would send every row to one set of the cache
         np.empty(capacity + BATCH, np.int64),
-        np.empty((_SIDES + 4, stride)),
+        np.empty((_SIDES + 4, capacity)),
         np.array([0.0, np.nan]),
     )
 
 
-def enlarged(factor: Factor, capacity: int) -> Factor:
-    larger, size = new_factor(capacity), int(factor.held[0])
+def enlarged(factor: Factor, capacity: int, rank: int) -> Factor:
+    larger, size = new_factor(capacity, rank), int(factor.held[0])
     larger.L[:size, :size], larger.active[:size] = factor.L[:size, :size], factor.active[:size]
     larger.held[:] = factor.held
     return larger
@@ -203,7 +204,7 @@ def _admit(
             forward(L, known - known % 4 if width > 1 else 0, size, side)
             diagonal = gram[j, j] + lam * units.l2 * units.weights[j]
             distance = diagonal - dot(side, side, size)
-            if not distance > DEPENDENT * diagonal:
+            if size == len(L) or not distance > DEPENDENT * diagonal:
                 signs[j] = 0.0
                 continue
             row = L[size]

@@ -68,8 +68,8 @@ def data(loss, n=N, p=P, seed=0):
 
 
 def small(loss, penalty, is_sparse=False, intercept=True, weighted=True):
-    X, y = data(loss)
-    weights = np.random.default_rng(1).integers(0, 4, N) if weighted else None
+    X, y = data(loss, 90 if loss == "multinomial" else N)  # enough rows that the classes overlap
+    weights = np.random.default_rng(1).integers(0, 4, len(y)) if weighted else None
     X = sparse.csr_array(X) if is_sparse else X
     return Problem(X, y, LOSSES[loss], PENALTIES[penalty], intercept, weights)
 
