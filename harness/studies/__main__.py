@@ -26,11 +26,11 @@ def conduct(name: str, file: Path, folder: Path, fresh: bool) -> Finding:
     # A broken solver would otherwise pass for a slow one.
     for run in analysis.runs[analysis.runs["status"].isin(FAILURES)].itertuples():
         raise ValueError(f"{name}: no verdict, because {run.solver} failed on {run.problem}: {run.message}")
-    table, chart = STUDIES[name].measure(analysis, suite)
+    table, plot = STUDIES[name].measure(analysis, suite)
     table.to_csv(folder / "table.csv", index=False)
-    draw(chart, suite.title, folder / "figure")
+    pictures = draw(plot, suite.title, folder)
     environment = analysis.results.problems["environment"].iloc[0]
-    return Finding(name, suite.title, table, STUDIES[name].judge(table), environment)
+    return Finding(suite.title, table, STUDIES[name].judge(table), pictures, environment)
 
 
 def main(argv: Sequence[str] | None = None) -> None:

@@ -17,8 +17,8 @@ class Verdict(NamedTuple):
     evidence: str
 
 
-class Chart(NamedTuple):
-    """Columns of `data`: a panel for each value of `panels`, with a line for each value of `lines`."""
+class Plot(NamedTuple):
+    """Columns of `data`: a figure for each value of `panels`, with a line for each value of `lines`."""
 
     data: Any
     x: str

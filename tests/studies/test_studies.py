@@ -120,7 +120,7 @@ def test_a_study_from_suite_to_summary(tmp_path):
     assert "| FISTA keeps to its 1/k² bound | holds |" in (tmp_path / "summary.md").read_text("utf-8")
     shares = pd.read_csv(tmp_path / "proximal/table.csv", index_col="solver")["excess ÷ bound"]
     assert shares[["ista", "fista"]].between(0.001, 1).all()
-    assert (tmp_path / "proximal/figure.png").read_bytes().startswith(b"\x89PNG")
+    assert (tmp_path / "proximal/figure-1.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_an_unknown_study_is_named(capsys):

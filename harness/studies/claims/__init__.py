@@ -1,6 +1,6 @@
 """A module per study, named like its suite.
 
-`measure(analysis, suite)` gives the study's table and chart, and `judge(table)` its verdicts.
+`measure(analysis, suite)` gives the study's table and plot, and `judge(table)` its verdicts.
 """
 
 from . import fused, lars, order, proximal, recovery, savings, zeros

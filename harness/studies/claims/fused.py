@@ -6,14 +6,14 @@ import pandas as pd
 
 from ...analysis import ENTRY, Analysis
 from ...suite.model import Suite
-from ..evidence import Chart, Verdict, entries, span, verdict
+from ..evidence import Plot, Verdict, entries, span, verdict
 
 CASE = ["l1_ratio", "lam_ratio"]
 FAR = 1e-4  # an excess objective that rounding and the tolerance cannot explain
 STILL = 1e-6  # the share of its excess that a stuck run may still shed
 
 
-def measure(analysis: Analysis, suite: Suite) -> tuple[Any, Chart]:
+def measure(analysis: Analysis, suite: Suite) -> tuple[Any, Plot]:
     curves = analysis.curves[analysis.curves["repeat"] == 0]
     # Against the best objective, not the dual bound: this much is proven to be left.
     excess = (curves["primal"] - curves.groupby("case")["primal"].transform("min")) / curves["scale"]
@@ -22,8 +22,8 @@ def measure(analysis: Analysis, suite: Suite) -> tuple[Any, Chart]:
     last, halfway = excess.groupby(by_entry).last(), excess.where(early).groupby(by_entry).last()
     table = entries(analysis).join(pd.DataFrame({"excess": last, "late_progress": halfway - last}), on=ENTRY)
     drawn = curves[curves["lam_ratio"] == curves["lam_ratio"].max()]
-    chart = Chart(drawn, "epochs", "suboptimality", panels="problem", log="xy")
-    return table[[*CASE, "solver", "status", "epochs", "gap", "excess", "late_progress"]], chart
+    plot = Plot(drawn, "epochs", "suboptimality", panels="problem", log="xy")
+    return table[[*CASE, "solver", "status", "epochs", "gap", "excess", "late_progress"]], plot
 
 
 def judge(table: Any) -> list[Verdict]:

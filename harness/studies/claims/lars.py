@@ -4,7 +4,7 @@ from typing import Any
 
 from ...analysis import ENTRY, SPREAD, Analysis
 from ...suite.model import Suite
-from ..evidence import Chart, Verdict, beats, entries
+from ..evidence import Plot, Verdict, beats, entries
 
 CASE = ["shape", "correlation"]
 CLAIMS = {
@@ -13,11 +13,11 @@ CLAIMS = {
 }
 
 
-def measure(analysis: Analysis, suite: Suite) -> tuple[Any, Chart]:
+def measure(analysis: Analysis, suite: Suite) -> tuple[Any, Plot]:
     times = analysis.times.loc[analysis.times["measure"] == "gap", [*ENTRY, "tolerance", *SPREAD]]
     table = entries(analysis).drop(columns=SPREAD).merge(times, on=ENTRY)
-    chart = Chart(table[table["tolerance"] == analysis.tol], "correlation", "seconds", panels="shape")
-    return table[[*CASE, "solver", "status", "tolerance", *SPREAD]], chart
+    plot = Plot(table[table["tolerance"] == analysis.tol], "correlation", "seconds", panels="shape")
+    return table[[*CASE, "solver", "status", "tolerance", *SPREAD]], plot
 
 
 def judge(table: Any) -> list[Verdict]:

@@ -6,16 +6,16 @@ import numpy as np
 
 from ...analysis import SPREAD, Analysis
 from ...suite.model import Suite
-from ..evidence import MARGIN, Chart, Verdict, beats, entries, span, verdict
+from ..evidence import MARGIN, Plot, Verdict, beats, entries, span, verdict
 
 CASE = ["design", "correlation"]
 
 
-def measure(analysis: Analysis, suite: Suite) -> tuple[Any, Chart]:
+def measure(analysis: Analysis, suite: Suite) -> tuple[Any, Plot]:
     table = entries(analysis).rename(columns={"family": "design"})
     table["epochs"] = table["epochs"].where(table["status"] == "converged", np.inf)
     table = table[[*CASE, "solver", "status", "epochs", *SPREAD]]
-    return table, Chart(table, "correlation", "epochs", panels="design")
+    return table, Plot(table, "correlation", "epochs", panels="design")
 
 
 def judge(table: Any) -> list[Verdict]:

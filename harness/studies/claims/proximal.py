@@ -10,7 +10,7 @@ from ....solvers.textbook.proximal import ProximalGradient
 from ...analysis import ENTRY, SPREAD, Analysis
 from ...suite.building import build
 from ...suite.model import Suite
-from ..evidence import Chart, Verdict, beats, entries, span, verdict
+from ..evidence import Plot, Verdict, beats, entries, span, verdict
 
 CASE = ["problem", "lam_ratio"]
 SHARE = "excess ÷ bound"
@@ -18,7 +18,7 @@ SHARE = "excess ÷ bound"
 BOUNDS = {"ista": lambda k: 1 / (2 * k), "fista": lambda k: 2 / (k + 1) ** 2}
 
 
-def measure(analysis: Analysis, suite: Suite) -> tuple[Any, Chart]:
+def measure(analysis: Analysis, suite: Suite) -> tuple[Any, Plot]:
     problems = {spec.name: build(spec)[0] for spec in suite.problems}
     curves = analysis.curves[analysis.curves["solver"].isin(list(BOUNDS))]
     shares = pd.concat(
@@ -26,8 +26,8 @@ def measure(analysis: Analysis, suite: Suite) -> tuple[Any, Chart]:
     )
     table = entries(analysis).join(shares.groupby(ENTRY)[SHARE].max(), on=ENTRY)
     drawn = shares[(shares["repeat"] == 0) & (shares["lam_ratio"] == shares["lam_ratio"].min())]
-    chart = Chart(drawn, "iteration", SHARE, panels="problem", log="xy")
-    return table[[*CASE, "solver", "status", *SPREAD, SHARE]], chart
+    plot = Plot(drawn, "iteration", SHARE, panels="problem", log="xy")
+    return table[[*CASE, "solver", "status", *SPREAD, SHARE]], plot
 
 
 def _against_bounds(samples: Any, problem: Problem, lam_ratio: float) -> Any:

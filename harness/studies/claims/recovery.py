@@ -4,12 +4,12 @@ from typing import Any
 
 from ...analysis import Analysis
 from ...suite.model import Suite
-from ..evidence import Chart, Verdict, entries, span, verdict
+from ..evidence import Plot, Verdict, entries, span, verdict
 
 USUALLY = 0.8  # of the draws
 
 
-def measure(analysis: Analysis, suite: Suite) -> tuple[Any, Chart]:
+def measure(analysis: Analysis, suite: Suite) -> tuple[Any, Plot]:
     points = analysis.points.merge(analysis.runs[["run", "problem"]], on="run")
     points = points.merge(analysis.results.problems[["problem", "true_support"]], on="problem")
     exact = (points["support"] == points["true_support"]) & (points["true_positives"] == points["support"])
@@ -19,7 +19,7 @@ def measure(analysis: Analysis, suite: Suite) -> tuple[Any, Chart]:
     table = draws.groupby(["irrepresentable", "penalty", "n"], as_index=False).agg(
         draws=("problem", "size"), certified=("certified", "mean"), recovered=("recovered", "mean")
     )
-    return table, Chart(table, "n", "recovered", panels="irrepresentable", lines="penalty", log="x")
+    return table, Plot(table, "n", "recovered", panels="irrepresentable", lines="penalty", log="x")
 
 
 def judge(table: Any) -> list[Verdict]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from ...analysis import SPREAD, Analysis
 from ...suite.model import Suite
-from ..evidence import Chart, Verdict, beats, entries
+from ..evidence import Plot, Verdict, beats, entries
 
 # Each pair is one solver, with and without one technique.
 PAIRS = {
@@ -15,12 +15,12 @@ PAIRS = {
 }
 
 
-def measure(analysis: Analysis, suite: Suite) -> tuple[Any, Chart]:
+def measure(analysis: Analysis, suite: Suite) -> tuple[Any, Plot]:
     table = entries(analysis)
     typical = analysis.entries[["run", "problem", "solver"]].merge(table[["problem", "solver", "shape"]])
     points = analysis.points.merge(typical, on="run")
-    chart = Chart(points, "lam_ratio", "seconds", panels="shape", log="xy")
-    return table[["shape", "solver", "status", *SPREAD]], chart
+    plot = Plot(points, "lam_ratio", "seconds", panels="shape", log="xy")
+    return table[["shape", "solver", "status", *SPREAD]], plot
 
 
 def judge(table: Any) -> list[Verdict]:

@@ -4,14 +4,14 @@ from typing import Any
 
 from ...analysis import Analysis
 from ...suite.model import Suite
-from ..evidence import Chart, Verdict, entries, span, verdict
+from ..evidence import Plot, Verdict, entries, span, verdict
 
 
-def measure(analysis: Analysis, suite: Suite) -> tuple[Any, Chart]:
+def measure(analysis: Analysis, suite: Suite) -> tuple[Any, Plot]:
     table = entries(analysis).rename(columns={"family": "model"})
     table["zeros"] = (table["p"] - table["support"]).astype(float)
     table = table[["model", "lam_ratio", "solver", "status", "suboptimality", "p", "zeros"]]
-    return table, Chart(table, "lam_ratio", "zeros", panels="model", log="x")
+    return table, Plot(table, "lam_ratio", "zeros", panels="model", log="x")
 
 
 def judge(table: Any) -> list[Verdict]:
