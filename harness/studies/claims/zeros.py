@@ -10,8 +10,9 @@ from ..evidence import Plot, Verdict, entries, span, verdict
 def measure(analysis: Analysis, suite: Suite) -> tuple[Any, Plot]:
     table = entries(analysis).rename(columns={"family": "model"})
     table["zeros"] = (table["p"] - table["support"]).astype(float)
-    table = table[["model", "lam_ratio", "solver", "status", "suboptimality", "p", "zeros"]]
-    return table, Plot(table, "lam_ratio", "zeros", panels="model", log="x")
+    table["method"] = table["model"] + ", " + table["solver"]
+    plot = Plot(table, "lam_ratio", "zeros", panels="shape", lines="method", log="x")
+    return table[["model", "lam_ratio", "solver", "status", "suboptimality", "p", "zeros"]], plot
 
 
 def judge(table: Any) -> list[Verdict]:
