@@ -58,7 +58,7 @@ def _follow(solver: Solver, problem: Problem, lam: float, tol: float, start: Any
             continue
         fit, pending = certified(problem, lam, tol, *pending[:2]), None
         yield fit
-        if fit.gap < best:
+        if fit.gap < 0.99 * best:
             best, improved = fit.gap, step
         if not np.isfinite(fit.coef).all() or step > 10 * improved + 10_000:  # diverged, or stuck for good
             return

@@ -14,6 +14,9 @@ from .products import less_means, mirror
 from .threads import threads_for
 
 
+SLAB_ENTRIES = 30_000
+
+
 @kernel_type
 class SparseColumns(NamedTuple):
     values: Floats
@@ -141,9 +144,15 @@ class SparseDesign(Design):
         return lower
 
     def _add_gram(self, tasks: Ints, scales: Floats, out: Floats, first: int) -> None:
-        spans = np.zeros((self.shape[0], 2), np.uint64)
-        by_row = np.empty(self.entries, np.uint32), np.empty(self.entries)
-        _add_lower_gram(self._columns, tasks, scales, first, spans, *by_row, out)
+        # A slab of rows at a time keeps the transposed entries in cache, and the memory small.
+        n, entries = self.shape[0], self.entries
+        slab = min(n, max(64, n * max(SLAB_ENTRIES, 20 * len(tasks)) // max(entries, 1)))
+        room, spans = min(entries, slab * len(tasks)), np.empty((slab, 2), np.uint64)
+        by_row = np.empty(room, np.uint32), np.empty(room)
+        part = self._columns._replace(starts=self._columns.starts.copy(), ends=self._columns.starts.copy())
+        for top in range(0, n, slab):
+            _next_slab(part, self._columns.ends, top, spans)
+            _add_lower_gram(part, tasks, scales, first, top, spans, *by_row, out)
 
     def gram_cost(self) -> float:
         return self.entries * (80 + 5 * self.entries / self.shape[0]) + 20 * self.shape[1] ** 2
@@ -200,11 +209,29 @@ def _pack(columns: SparseColumns, values: Floats, rows: NDArray[np.uint32]) -> N
 
 
 @kernel
+def _next_slab(part: SparseColumns, ends: Ints, top: int, spans: NDArray[np.uint64]) -> None:
+    """Move each column of `part` on to the rows from `top`, and give each row an empty span of the right room."""
+    spans[:] = 0
+    for j in range(len(ends)):
+        t = part.starts[j] = part.ends[j]
+        while t < ends[j] and part.rows[np.uint64(t)] < top + len(spans):
+            spans[np.uint64(part.rows[np.uint64(t)] - top), 1] += np.uint64(1)
+            t += 1
+        part.ends[j] = t
+    filled = np.uint64(0)
+    for row in range(len(spans)):
+        length = spans[row, 1]
+        spans[row, 0] = spans[row, 1] = filled
+        filled += length
+
+
+@kernel
 def _add_lower_gram(
-    columns: SparseColumns,
+    part: SparseColumns,
     tasks: Ints,
     scales: Floats,
     first: int,
+    top: int,
     spans: NDArray[np.uint64],
     row_columns: NDArray[np.uint32],
     row_values: Floats,
@@ -212,21 +239,13 @@ def _add_lower_gram(
 ) -> None:
     """Transpose column by column; each entry meets those already filed in its row."""
     for j in range(len(tasks)):
-        for i in columns.stored(j)[0]:
-            spans[i, 1] += np.uint64(1)
-    filled = np.uint64(0)
-    for row in range(len(spans)):
-        length = spans[row, 1]
-        spans[row, 0] = spans[row, 1] = filled
-        filled += length
-    for j in range(len(tasks)):
-        rows, values = columns.stored(j)
+        rows, values = part.stored(j)
         scale, target = scales[tasks[j]], out[j]
         for t in range(len(rows)):
-            i = rows[t]
-            x, slot = values[t] * scale[i], spans[i, 1]
+            i = np.uint64(rows[t] - top)
+            x, slot = values[t] * scale[rows[t]], spans[i, 1]
             row_columns[slot], row_values[slot] = j, x
             spans[i, 1] = slot + np.uint64(1)
             if j >= first:
-                for other in range(spans[i, 0], spans[i, 1]):
+                for other in range(spans[i, 0], slot + np.uint64(1)):
                     target[row_columns[other]] += x * row_values[other]
