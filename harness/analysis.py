@@ -42,6 +42,7 @@ class Analysis:
     """One race. A case is a problem, mode and λ; an entry is one solver on one case, over its repeats."""
 
     results: Results
+    extra_tolerances: tuple[float, ...] = ()  # beside the race's own
 
     @property
     def tol(self) -> float:
@@ -50,7 +51,8 @@ class Analysis:
     @property
     def tolerances(self) -> list[float]:
         """Loosest first."""
-        return sorted({self.tol, *self.results.race["settings"].get("tolerances", ())}, reverse=True)
+        own = self.results.race["settings"].get("tolerances", ())
+        return sorted({self.tol, *own, *self.extra_tolerances}, reverse=True)
 
     @cached_property
     def runs(self) -> Any:

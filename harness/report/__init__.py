@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..analysis import analyse
+from ..analysis import Analysis, analyse
 from .case_charts import CaseCharts
 from .charts import Chart, Sheet, looks
 from .figures import figure_files
@@ -15,8 +15,9 @@ from .page import Case, render
 from .tables import summary_csv, table_files
 from .views import View, views
 
-# Every race ends by drawing these, at about 0.1 s each.
-MAIN_CASES, MAIN_SWEEPS = 16, 3
+# Every race ends by drawing these, at about 0.25 s each.
+MAIN_CASES, MAIN_SWEEPS = 6, 3
+LOOSE = 1e-3  # a trace holds the time to any tolerance, so its page always offers a loose one
 JUDGED = r"(gap|suboptimality|stationarity)-\d"
 OWN_FILE = re.compile(rf"((case|sweep)-\d{{3,}}-|(profile|times|standings)-{JUDGED})[a-z0-9-]*\.[a-z]{{2,3}}")
 
@@ -28,6 +29,8 @@ def write_report(directory: str | Path, figure_limit: int | None = MAIN_CASES) -
     """
     directory = Path(directory)
     analysis = analyse(directory)
+    if max(analysis.tolerances) < LOOSE and analysis.results.race["settings"].get("timing") == "trace":
+        analysis = Analysis(analysis.results, extra_tolerances=(LOOSE,))
     _write(directory / "summary.csv", summary_csv(analysis.summary))
 
     problems = {row.problem: row for row in analysis.results.problems.itertuples()}

@@ -10,7 +10,7 @@ from ..analysis import Analysis
 from .charts import LAMBDA, TIME, Axis, Chart, Series, Sheet
 from .wording import MEASURE_NAMES, case_name
 
-SAMPLE_BUDGET = 100_000  # over the whole page, which this keeps under 20 MB
+SAMPLE_BUDGET = 80_000  # over the whole page, which this keeps under 20 MB
 MOST_COEFFICIENTS = 20
 MEASURED = ["seconds", "gap", "suboptimality", "kkt", "support", "true_positives", "columns"]
 

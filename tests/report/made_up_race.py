@@ -7,8 +7,10 @@ ODD_NAME = "=<b>$\\x$ %{y}|_&名/../</script>"
 class Race:
     """Fills a store by hand. Every objective has its optimum at 1 and a scale of 2."""
 
-    def __init__(self, directory):
-        self.store = Store(directory, "Trial", "gapbench run", {"tol": 1e-6, "tolerances": [1e-3, 1e-6]})
+    def __init__(self, directory, tolerances=(1e-3, 1e-6)):
+        self.store = Store(
+            directory, "Trial", "gapbench run", {"tol": 1e-6, "tolerances": tolerances, "timing": "trace"}
+        )
         self.problems, self.solvers = [], []
 
     def add(

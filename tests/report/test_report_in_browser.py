@@ -11,7 +11,7 @@ pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="the report's browser t
 
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
-    race = Race(directory := tmp_path_factory.mktemp("race"))
+    race = Race(directory := tmp_path_factory.mktemp("race"), tolerances=[1e-6])
     for n in (10, 100):
         about = {"problem": f"grid:{n}", "n": n, "peak_memory": 10**7}
         for repeat, pace in enumerate([1, 1.1, 0.9]):

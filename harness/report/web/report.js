@@ -73,6 +73,7 @@ function axisLayout(axis, values) {
     autorange: axis.reverse ? "reversed" : true,
     exponentformat: axis.unit ? "SI" : low < 0.001 || high > 1e5 ? "power" : "none",
     tickformat: axis.unit ? "~s" : undefined,
+    minorloglabels: "complete",
     ticksuffix: axis.unit ?? "",
     ...(axis.scale === "log" && high > 4 * low ? logTicks(low, high) : {}),
     rangemode: axis.scale === "linear" && axis.mark ? "tozero" : "normal",
