@@ -132,7 +132,7 @@ class Reweighted(Restricted):
             accuracy = self.accuracy(tol, irls.size)
             self.work += 2 * irls.design.entries
             if not self.provable(lam):
-                if breach <= accuracy:
+                if breach <= accuracy and (breach := irls.centred_breach(lam)) <= accuracy:
                     diverging = (
                         not problem.convex and np.abs(irls.eta).max() > 50
                     )  # η's running sum loses digits

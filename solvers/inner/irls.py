@@ -87,6 +87,13 @@ class Irls:
             self.inner = None
         return self.breach
 
+    def centred_breach(self, lam: float) -> float:
+        """After `look`: the breach as the certificate measures it, on centred columns."""
+        if self.means is None:
+            return self.breach
+        correlations = self.correlations - np.append(0.0, self.means)[:, None] * self.correlations[0]
+        return self.term.violation(self.coef, correlations, lam)  # type: ignore[no-any-return]
+
     def gap(self, lam: float) -> tuple[float, Floats]:
         """After `look`: primal − dual on these columns if only the intercept is free, and the dual residual."""
         residual, correlations = self.residual, self.correlations
