@@ -16,7 +16,7 @@ from ..inner.coordinate import Descent, descent_on
 from ..inner.gap import quadratic_gap
 from ..inner.gram import GrowingGram
 from ..inner.models import Covariance, Naive, compact, covariance_model, naive_model, read_correlations
-from .plan import ROUND_OVERHEAD, Plan, factor_cost, sweep_cost
+from .plan import MAX_GRAM_COLUMNS, ROUND_OVERHEAD, Plan, factor_cost, sweep_cost
 from .restricted import Forecast, Restricted, Solutions
 
 SWEEPS_AT_A_TIME = 2000
@@ -92,6 +92,8 @@ class LeastSquares(Restricted):
                 self._solve_exactly(lams[done:], coefs[done:], gaps[done:])
                 break
             self.factor = None
+            if len(self.columns) > MAX_GRAM_COLUMNS:
+                self.gram = GrowingGram(self.weights)  # frees the old one
             if (gap := self._descend(float(lams[done]), tol, with_gram)) is not None:
                 coefs[done], gaps[done], done = self.coef, gap, done + 1
         if not self.problem.convex:

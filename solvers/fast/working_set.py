@@ -24,6 +24,7 @@ ROUGH_TOL = 1e-2  # for those steps
 NEAR = 0.92  # a block scoring this share of λ is likely to enter
 MARGIN = 2.0  # blocks admitted for each that is expected to violate
 REACH = 0.6  # a batch of λ spans at most this ratio
+BATCH_ENTRIES = 4_000_000  # and its residuals take at most 32 MB
 SLACK = 1 + 1e-12  # a score this close to λ is rounding: a duplicate of an active column, say
 
 
@@ -138,6 +139,7 @@ class WorkingSet:
             return min(len(lams), 2)
         check = self.watch.design.pass_cost * self.problem.fit.tasks + ROUND_OVERHEAD
         length = int(3 * math.sqrt(check / (self.part.solve_cost() + 1)))
+        length = min(length, BATCH_ENTRIES // self.problem.null.residual.size)
         return max(1, min(length, int(np.count_nonzero(lams >= REACH * lams[0]))))
 
     def _prepare(self, lam: float, violators: Ints) -> bool:

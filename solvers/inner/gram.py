@@ -16,7 +16,7 @@ class GrowingGram:
         """A buffer whose leading block is the Gram matrix of `design`, which begins with the known columns."""
         size, count = self.size, design.shape[1]
         if count > len(self.buffer):
-            old, capacity = self.buffer, count + (count // 2 + 64) * (size > 0)
+            old, capacity = self.buffer, count + min(count // 2 + 64, 500) * (size > 0)
             self.buffer = np.empty((capacity, capacity | 8))
             self.buffer[:size, :size] = old[:size, :size]
         if count > size:
