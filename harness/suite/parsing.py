@@ -190,7 +190,7 @@ def _models(kind: str, given: Any, known: Mapping[str, Any]) -> list[dict[str, A
     for each in as_list(given):
         if isinstance(each, tuple(known.values())):
             each = {
-                "name": each.name,
+                "name": getattr(each, "name", None),
                 **{name: getattr(each, name) for name in inspect.signature(type(each)).parameters},
             }
         table = dict(each) if isinstance(each, Mapping) else {"name": each}

@@ -36,12 +36,6 @@ def segfaults(problem, lam):
     ctypes.string_at(0)
 
 @solver
-def hoards(problem, lam):
-    yield from begin(problem, lam)
-    hoard = np.ones(100_000_000)
-    time.sleep(300)
-
-@solver
 def gives_nan(problem, lam):
     yield from begin(problem, lam)
     yield np.full(8, np.nan), 0.0
@@ -153,7 +147,7 @@ def folder(tmp_path_factory):
 def ran(folder):
     write(folder / "faults.py", LASSO, FAULTS, GOOD)
     write(folder / "broken.py", "import no_such_module")
-    write(folder / "suite.toml", "lam_ratios = 0.1\ntimeout = 0.5\nrepeats = 2\nmemory = 0.6", PROBLEM)
+    write(folder / "suite.toml", "lam_ratios = 0.1\ntimeout = 0.5\nrepeats = 2", PROBLEM)
     return gapbench("run", "suite.toml", "--solver", "faults.py", "--solver", "broken.py", cwd=folder)
 
 
@@ -171,7 +165,6 @@ def rows(ran, folder):
         ("broken", "error", "no_such_module"),
         ("hangs", "timeout", "was killed"),
         ("segfaults", "crashed", "Segmentation fault"),
-        ("hoards", "crashed", "memory cap of 0.6 GB"),
         ("gives_nan", "invalid", "NaN"),
         ("wrong_shape", "invalid", "shape (8,)"),
         ("yields_nothing", "invalid", "without yielding"),
@@ -191,7 +184,7 @@ def test_true_status_and_message(rows, solver, status, words):
     assert words in rows[solver]["message"]
 
 
-@pytest.mark.parametrize("solver", ["raises", "hangs", "segfaults", "hoards", "gives_nan", "prints"])
+@pytest.mark.parametrize("solver", ["raises", "hangs", "segfaults", "gives_nan", "prints"])
 def test_partial_curve_is_kept(ran, folder, solver):
     results = read_results(folder / "results")
     (run,) = results.runs.loc[results.runs["solver"] == solver, "run"]
@@ -226,13 +219,29 @@ def test_a_killed_worker_takes_its_children_along(ran, folder):
 
 def test_peak_memory_belongs_to_the_run(rows):
     assert int(rows["uses_memory"]["peak_memory"]) > 35e6 > int(rows["good"]["peak_memory"])
-    assert int(rows["hoards"]["peak_memory"]) > 200e6
 
 
-def test_warm_up_has_its_own_limit(tmp_path):
-    write(tmp_path / "stuck.py", LASSO, "@solver\ndef stuck(problem, lam):\n    time.sleep(300)\n    yield")
-    write(tmp_path / "suite.toml", "lam_ratios = 0.1\ntimeout = 500\nwarmup = 1", PROBLEM)
-    done = gapbench("run", "suite.toml", "--solver", "stuck.py", cwd=tmp_path)
-    (row,) = summary(tmp_path / "results")
-    assert (done.returncode, row["status"]) == (0, "timeout")
-    assert "warm-up limit of 1 s" in row["message"]
+def test_the_warm_up_limit_and_the_memory_cap_end_a_run_before_its_timeout(tmp_path):
+    greedy = """
+    @solver
+    def stuck(problem, lam):
+        time.sleep(300)
+        yield
+
+    @solver
+    def hoards(problem, lam):
+        for step, _ in zip(steps(problem, lam), range(3)):
+            time.sleep(0.01)
+            yield step
+        hoard = np.ones(100_000_000)
+        time.sleep(300)
+    """
+    write(tmp_path / "mine.py", LASSO, greedy)
+    write(tmp_path / "suite.toml", "lam_ratios = 0.1\ntimeout = 500\nwarmup = 2\nmemory = 0.7", PROBLEM)
+    done = gapbench("run", "suite.toml", "--solver", "mine.py", cwd=tmp_path)
+    stuck, hoards = summary(tmp_path / "results")
+    assert (done.returncode, stuck["status"], hoards["status"]) == (1, "timeout", "crashed")
+    assert "warm-up limit of 2 s" in stuck["message"]
+    assert "memory cap of 0.7 GB" in hoards["message"]
+    assert int(hoards["peak_memory"]) > 200e6
+    assert float(hoards["gap"]) < 1
