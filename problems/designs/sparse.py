@@ -13,7 +13,6 @@ from .base import Design, Moments
 from .products import less_means, mirror
 from .threads import threads_for
 
-
 SLAB_ENTRIES = 30_000
 
 

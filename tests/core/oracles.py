@@ -5,8 +5,6 @@ from functools import cache
 
 import cvxpy as cp
 import numpy as np
-from scipy import sparse
-
 from gapbench.problems import (
     L1,
     Box,
@@ -22,6 +20,7 @@ from gapbench.problems import (
     Problem,
     Squared,
 )
+from scipy import sparse
 
 N, P = 36, 8
 STEPS = np.diff(np.eye(P), axis=0)

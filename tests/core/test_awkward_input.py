@@ -4,10 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from oracles import data
-from scipy import sparse
-from sklearn.linear_model import Lasso
-
 from gapbench.problems import (
     L1,
     MCP,
@@ -24,6 +20,9 @@ from gapbench.problems import (
     penalty_named,
 )
 from gapbench.solvers import lambda_grid, solve, solve_path
+from oracles import data
+from scipy import sparse
+from sklearn.linear_model import Lasso
 
 X, Y = data("squared")
 X = np.round(4 * X)

@@ -3,13 +3,12 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from oracles import LOSSES, PENALTIES, data, small, solved
-
 from gapbench.problems import MCP, Problem, certify
 from gapbench.solvers import solve
 from gapbench.solvers.textbook.screening import survivors
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from oracles import LOSSES, PENALTIES, data, small, solved
 
 seeded = settings(max_examples=150, deadline=None, derandomize=True, database=None)
 

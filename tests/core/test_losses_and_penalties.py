@@ -1,11 +1,10 @@
 import cvxpy as cp
 import numpy as np
 import pytest
-from oracles import LOSSES, PENALTIES, P, minimum, penalty_of, small
-
 from gapbench.problems import MCP, SCAD, FusedLasso, NuclearNorm
 from gapbench.problems.designs import design_of
 from gapbench.solvers.inner.models import coordinates
+from oracles import LOSSES, PENALTIES, P, minimum, penalty_of, small
 
 
 @pytest.mark.parametrize("is_sparse", [False, True])

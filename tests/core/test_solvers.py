@@ -3,9 +3,6 @@ import itertools
 import cvxpy as cp
 import numpy as np
 import pytest
-from oracles import LOSSES, PENALTIES, data, minimum, small, solved
-from scipy import sparse
-
 from gapbench.problems import L1, MCP, SCAD, ElasticNet, GroupLasso, Problem, certify
 from gapbench.problems.data import generate
 from gapbench.solvers import (
@@ -17,6 +14,8 @@ from gapbench.solvers import (
     solve_path,
     solver,
 )
+from oracles import LOSSES, PENALTIES, data, minimum, small, solved
+from scipy import sparse
 
 VARIANTS = [
     ("cyclic", {}),
