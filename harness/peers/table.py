@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..analysis import Analysis, analyse
+from ..markdown import pipe_table
 
 OURS = "auto"
 CASE = ["family", "problem", "λ/λmax"]
@@ -105,8 +106,7 @@ def _number(value: float) -> str:
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in lines)
+    return pipe_table(header, ([cell.replace("|", r"\|") for cell in row] for row in rows))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

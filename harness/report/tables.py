@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from ..markdown import pipe_table
 from ..spreadsheet import as_text
 from . import wording
 from .views import View
@@ -70,8 +71,7 @@ def _as_csv(table: Table) -> str:
 
 def _as_markdown(table: Table) -> str:
     rows = [[re.sub(r"[\\`*_\[\]<>|&$~@]|:(?=\S)", r"\\\g<0>", cell) for cell in row] for row in _read(table)]
-    rows.insert(1, [":--", *["--:"] * (len(rows[0]) - 1)])
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    return pipe_table(rows[0], rows[1:]) + "\n"
 
 
 def _as_latex(table: Table) -> str:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from ..markdown import pipe_table
 from ..report.charts import Axis, Chart, Series, Sheet, looks
 from ..report.figures import figure_files
 from .evidence import Plot, Verdict, number
@@ -60,5 +61,4 @@ def summary(findings: list[Finding]) -> str:
 
 def _markdown(table: Any) -> str:
     cells = table.map(lambda cell: "" if pd.isna(cell) else cell if isinstance(cell, str) else number(cell))
-    rows = [table.columns, ["---"] * table.shape[1], *cells.to_numpy()]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return pipe_table(table.columns, cells.to_numpy())

@@ -52,4 +52,5 @@ def why_unusable(X: Any, column: int) -> str:
     values = X[:, column] if isinstance(X, np.ndarray) else X[:, [column]].toarray().ravel()
     for row in np.flatnonzero(~np.isfinite(values))[:1]:
         return f"X has NaN or infinity at row {row}, column {column}"
-    return f"column {column} of X is too {'large' if np.abs(values).max() > 1 else 'small'} to square in float64; rescale it"
+    fault = "large" if np.abs(values).max() > 1 else "small"
+    return f"column {column} of X is too {fault} to square in float64; rescale it"

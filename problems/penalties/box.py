@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Floats, Ints, Mask, as_floats
 from ..jit import kernel_type
 from .base import Penalty, Term
-from .separable import Separable
+from .separable import Separable, one_coefficient_each
 
 
 @dataclass(frozen=True)
@@ -38,18 +38,13 @@ class Box(Penalty):
 
 
 @kernel_type
+@one_coefficient_each
 class BoxUnits(NamedTuple):
     lower: Floats
     upper: Floats
 
     def length(self) -> int:
         return len(self.lower)
-
-    def size(self, u: int) -> int:
-        return 1
-
-    def member(self, u: int, t: int) -> int:
-        return u
 
     def cost(self, u: int, coef: Floats, lam: float) -> float:
         return 0.0 if self.lower[u] <= coef[u] <= self.upper[u] else np.inf

@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Floats, Ints, Mask, as_number, as_weights
 from ..jit import kernel_type
 from .base import Penalty, Term
-from .separable import Face, Separable, largest_entry
+from .separable import Face, Separable, largest_entry, one_coefficient_each
 
 # No λ makes ridge zero; like glmnet, start its path where this much l1 would.
 RIDGE_L1_RATIO = 1e-3
@@ -49,6 +49,7 @@ def _bind(l1_ratio: float, weights: Any, positive: bool, p: int, tasks: int) -> 
 
 
 @kernel_type
+@one_coefficient_each
 class NetUnits(NamedTuple):
     weights: Floats
     positive: Mask
@@ -57,12 +58,6 @@ class NetUnits(NamedTuple):
 
     def length(self) -> int:
         return len(self.weights)
-
-    def size(self, u: int) -> int:
-        return 1
-
-    def member(self, u: int, t: int) -> int:
-        return u
 
     def pull(self, u: int, correlation: float) -> float:
         """How hard a correlation draws the coefficient from zero, in a direction that it may take."""

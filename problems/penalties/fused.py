@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import Floats, as_number
 from ..jit import kernel, kernel_type
 from .base import Penalty, Term
+from .separable import one_coefficient_each
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class FusedLasso(Penalty):
 
 
 @kernel_type
+@one_coefficient_each
 class FusedUnits(NamedTuple):
     """One coefficient with its neighbours held fixed: enough for naive coordinate descent, which can stick."""
 
@@ -32,12 +34,6 @@ class FusedUnits(NamedTuple):
 
     def length(self) -> int:
         return self.total
-
-    def size(self, u: int) -> int:
-        return 1
-
-    def member(self, u: int, t: int) -> int:
-        return u
 
     def kinks(self, u: int, coef: Floats, lam: float) -> tuple[tuple[float, float], ...]:
         """Where the penalty bends as a function of coefficient u, and by how much."""

@@ -2,7 +2,7 @@
 
 Such a penalty supplies a kernel type, `units`, that works on flat arrays (column j, task k at j·tasks + k):
 
-    length()                                  how many units
+    length()                                 how many units
     size(u), member(u, t)                    the coefficients of unit u
     cost(u, coef, lam)                       its value
     shrink(u, point, lam, curvature)         its prox, in place, for a step of 1 / curvature
@@ -18,8 +18,14 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, Ints, Mask
-from ..jit import kernel
+from ..jit import Class, kernel
 from .base import Term
+
+
+def one_coefficient_each(units: Class) -> Class:
+    """Supply `size` and `member` to a kernel type whose units are single coefficients."""
+    units.size, units.member = lambda self, u: 1, lambda self, u, t: u  # type: ignore[attr-defined]
+    return units
 
 
 class Face:
