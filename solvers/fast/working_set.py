@@ -11,6 +11,7 @@ import numpy as np
 
 from ...problems import Problem
 from ...problems.arrays import Floats, Ints
+from ..deadline import out_of_time
 from ..interface import Iterate, Stretch
 from ..start import starting_point
 from .least_squares import LeastSquares
@@ -51,13 +52,10 @@ class WorkingSet:
         depth, p = math.log(max(self.problem.lambda_max() / lams[-1], 1)), design.shape[1]
         rounds = 1.5 + depth * (3 if len(lams) > 9 else 0.7)
         each = ROUND_OVERHEAD + design.pass_cost * (1.5 + design.take_cost / 10) * (2 if len(lams) > 9 else 1)
-        # A working set's Gram matrix is built in thin slices, at about half the speed.
-        own_share = (
-            2.2 * (max(0, 70 * depth - 150) / p) ** 2
-            if isinstance(self.part, LeastSquares) and p < design.shape[0]
-            else 0
-        )
-        return p > MAX_GRAM_COLUMNS or whole * (1 - own_share) > rounds * each
+        if isinstance(self.part, LeastSquares) and p < design.shape[0]:
+            # The working set needs its own Gram matrix, built in thin slices at about half the speed.
+            whole *= 1 - 2.2 * (max(0, 70 * depth - 150) / p) ** 2
+        return p > MAX_GRAM_COLUMNS or whole > rounds * each
 
     def _starting_point(self) -> Floats | None:
         if self.start is None:
@@ -102,6 +100,10 @@ class WorkingSet:
             watch.scan(lams[0], part.residuals(part.solve(lams[:1], max(self.tol, ROUGH_TOL)))[0])
         violators = np.empty(0, np.int64)
         while done < len(lams):
+            if len(part.blocks) and out_of_time():
+                here = Solutions(part.coef[None], part.intercept[None], np.array([np.nan]))
+                yield from [self.stretch(here)] * (len(lams) - done)
+                return
             part.lams_ahead, level = len(lams) - done, watch.last.lam
             far = lams[done] < self._continuation() * level
             batch = (
@@ -181,10 +183,8 @@ class WorkingSet:
             if (failing := ratios.max(axis=1) > SLACK).any():
                 worst = np.zeros(len(watch.outside))
                 worst[doubts] = ratios.max(axis=0)
-                passed, violators = (
-                    int(failing.argmax()),
-                    np.union1d(violators, watch.top(worst, 0.95, self._quota())),
-                )
+                passed = int(failing.argmax())
+                violators = np.union1d(violators, watch.top(worst, 0.95, self._quota()))
         return passed, violators
 
     def _quota(self) -> int:
@@ -192,9 +192,7 @@ class WorkingSet:
         active = int(np.count_nonzero(self.part.support()))
         if self.problem.term.smooth_dual:
             return self.few + active
-        room = (
-            self.problem.n_samples * self.problem.fit.tasks - active
-        )  # a lasso's support is at most its rank
+        room = self.problem.null.residual.size - active  # a lasso's support is at most its rank
         return self.few + min(active, max(room, active // 4))
 
     def stretch(self, solutions: Solutions, count: int | None = None) -> Stretch:
@@ -208,7 +206,6 @@ class WorkingSet:
         problem, part = self.problem, self.part
         coef = np.zeros((problem.n_features, problem.fit.tasks))
         coef[part.columns] = part.coef
-        epochs += part.work / max(problem.centred.design.entries, 1) + (
-            self.watch.passes if self.watch else 1
-        )
+        passes = self.watch.passes if self.watch else 1
+        epochs += passes + part.work / max(problem.centred.design.entries, 1)
         return Iterate(*problem.from_centred(coef, part.intercept), epochs, len(part.columns))
