@@ -65,7 +65,7 @@ def _follow(solver: Solver, problem: Problem, lam: float, tol: float, start: Any
         wait = 2 + step / 4
         if 0 < tol < fit.gap < last_gap < math.inf:
             wait = (step - last_step) * math.log(fit.gap / tol) / math.log(last_gap / fit.gap)
-            wait = min(wait if wait < 12 else max(12.0, 0.75 * wait), max(min(2.0 * step, 20.0), step / 4))
+            wait = min(wait if wait < 12 else max(12.0, 0.75 * wait), max(min(2.0 * step, 45.0), step / 3))
         due, last_step, last_gap = step + math.ceil(max(wait, step / 40)), step, fit.gap
     if pending is not None:
         yield certified(problem, lam, tol, *pending[:2])
