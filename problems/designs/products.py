@@ -22,7 +22,7 @@ def products(
     (rows, n), count = left.shape, len(right)
     contiguous = left.flags.c_contiguous and right.flags.c_contiguous
     if contiguous and rows <= (320 if n >= SHORT else 12) and threads_for(right.size * rows / 16) == 1:
-        _add_products(read_only(left), read_only(right), scale, first if lower else count, out, first)
+        add_products(read_only(left), read_only(right), scale, first if lower else count, out, first)
         return
     # NumPy halves the work of a product whose two factors are one array.
     split = first if lower else count
@@ -42,7 +42,7 @@ def less_means(means: Floats | None, out: Floats) -> None:
 
 
 @kernel
-def _add_products(left: Floats, right: Floats, scale: float, diagonal: int, out: Floats, first: int) -> None:
+def add_products(left: Floats, right: Floats, scale: float, diagonal: int, out: Floats, first: int) -> None:
     rows, n = left.shape
     stretch = n if n < 1.5 * STRETCH else STRETCH
     for start in range(0, n, stretch):

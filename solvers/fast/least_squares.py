@@ -6,20 +6,13 @@ import numpy as np
 
 from ...problems import Problem
 from ...problems.arrays import Floats, Ints
-from ...problems.certificate import kkt_scale
-from ...problems.designs import DenseDesign
 from ...problems.penalties.elastic_net import NetTerm
-from ..deadline import out_of_time
 from ..inner import active_set
-from ..inner.conjugate import descend_by_faces
-from ..inner.coordinate import Descent, descent_on
-from ..inner.gap import quadratic_gap
 from ..inner.gram import GrowingGram
-from ..inner.models import Covariance, Naive, compact, covariance_model, naive_model, read_correlations
+from ..inner.models import compact
+from .by_descent import ByDescent
 from .plan import MAX_GRAM_COLUMNS, ROUND_OVERHEAD, Plan, factor_cost, sweep_cost
-from .restricted import Forecast, Restricted, Solutions
-
-SWEEPS_AT_A_TIME = 2000
+from .restricted import Restricted, Solutions
 
 
 class LeastSquares(Restricted):
@@ -31,18 +24,15 @@ class LeastSquares(Restricted):
         self.gram = GrowingGram(self.weights)
         self.factor: active_set.Factor | None = None
         self.can_be_exact = plan.exact and isinstance(problem.term, NetTerm) and problem.fit.tasks == 1
-        self.forecast = Forecast(curved=not isinstance(problem.term, NetTerm))
-        self.expected_sweeps = 40.0 if isinstance(problem.centred.design, DenseDesign) else 25.0
-        self.strictness = 1.0  # the breach that passed last time, relative to `accuracy`
+        self.by_descent = ByDescent(problem)
 
     def _changed(self, kept: Ints | None) -> None:
         centred = self.problem.centred
-        self.descent: Descent | None = None
         self.origin, self.curvatures = (
             centred.null_correlations[self.columns],
             centred.curvatures[self.columns],
         )
-        self.forecast.reshape(len(self.columns), kept)
+        self.by_descent.changed(len(self.columns), kept)
         if kept is not None:
             places = self.gram.keep(kept)
             if self.factor is not None:
@@ -66,9 +56,9 @@ class LeastSquares(Restricted):
         )
 
     def _sweeps_ahead(self) -> float:
-        return self.expected_sweeps * self.lams_ahead
+        return self.by_descent.expected_sweeps * self.lams_ahead
 
-    def _wants_gram(self) -> bool:
+    def wants_gram(self) -> bool:
         assert self.design is not None
         count = len(self.columns)
         if self.plan.gram is None and self.design.gram_cost() < ROUND_OVERHEAD:
@@ -80,22 +70,21 @@ class LeastSquares(Restricted):
         assert self.design is not None
         if self.factor is not None:
             return 4 * len(self.columns) * self.factor.held[0]  # type: ignore[no-any-return]
-        return self.expected_sweeps * min(sweep_cost(self.design), self.gram.size**2 or np.inf)
+        return self.by_descent.expected_sweeps * min(sweep_cost(self.design), self.gram.size**2 or np.inf)
 
     def solve(self, lams: Floats, tol: float) -> Solutions:
         count = len(lams)
         coefs, gaps = np.empty((count, *self.coef.shape)), np.empty(count)
         done = 0
         while done < count:
-            with_gram = self._wants_gram()
+            with_gram = self.wants_gram()
             if with_gram and self.can_be_exact:
                 self._solve_exactly(lams[done:], coefs[done:], gaps[done:])
                 break
             self.factor = None
             if len(self.columns) > MAX_GRAM_COLUMNS:
                 self.gram = GrowingGram(self.weights)  # frees the old one
-            if (gap := self._descend(float(lams[done]), tol, with_gram)) is not None:
-                coefs[done], gaps[done], done = self.coef, gap, done + 1
+            done += self.by_descent.solve(self, lams[done:], tol, with_gram, coefs[done:], gaps[done:])
         if not self.problem.convex:
             return Solutions(coefs, self.intercept[None].repeat(count, 0), gaps)
         gaps /= self.problem.scale
@@ -124,77 +113,6 @@ class LeastSquares(Restricted):
             gram, origin, null_value, units, lams, self.factor, coef, np.empty(count), rows, gaps
         )
         self.work += len(lams) * self.solve_cost()
-
-    def _descent(self, with_gram: bool) -> Descent:
-        """Coordinate descent at the current point, with what the last λ computed about the same columns."""
-        assert self.design is not None
-        design, count, coef = self.design, len(self.columns), self.coef.ravel()
-        model: Covariance | Naive
-        if with_gram:
-            gram = self.gram.of(design)
-            state = self.origin - gram[:count, :count] @ self.coef
-        else:
-            state = self.problem.null.residual - design.matvec(self.coef) * self.weights
-        if self.descent is not None and isinstance(self.descent.model, Covariance) == with_gram:
-            self.descent.trial[:] = coef
-            if with_gram:
-                self.descent.model.state[:] = state.T
-            else:
-                self.descent.model.state[:, :-1], self.descent.model.state[:, -1] = state, 0.0
-            return self.descent
-        if with_gram:
-            model = covariance_model(gram, state)
-        else:
-            model = naive_model(design, np.arange(coef.size), state, self.weights[None])
-        self.descent = descent_on(model, self.term.units, self.curvatures.repeat(self.coef.shape[1]), coef)
-        return self.descent
-
-    def _descend(self, lam: float, tol: float, with_gram: bool) -> float | None:
-        """Coordinate descent to the tolerance; None if it proves so slow that a Gram matrix now pays."""
-        assert self.design is not None
-        problem, design, units = self.problem, self.design, self.term.units
-        if problem.convex and (guess := self.forecast.at(lam, self.term)) is not None:
-            self.coef[:] = guess
-        descent = self._descent(with_gram)
-        model, coef, correlations = descent.model, descent.coef, descent.seen
-        cost = coef.size * len(self.columns) / 2 if with_gram else sweep_cost(design) * self.coef.shape[1]
-        made, best, stalls = 0, np.inf, 0
-        while True:
-            allowance = (
-                SWEEPS_AT_A_TIME
-                if with_gram
-                else min(SWEEPS_AT_A_TIME, max(made, 2 * int(self.expected_sweeps)))
-            )
-            accuracy = self.strictness * self.accuracy(tol, float(np.abs(coef).sum()))
-            sweeps, settled = descend_by_faces(
-                descent, self.term, lam, accuracy, allowance, self.plan.cycling, cost
-            )
-            made += sweeps
-            self.work += sweeps * (coef.size**2 if with_gram else design.entries)
-            read_correlations(model, correlations)
-            if not problem.convex:
-                gap = error = self.term.violation(coef, correlations, lam) / kkt_scale(problem)
-            elif self.provable(lam):
-                gap = quadratic_gap(units, coef, correlations, self.origin.ravel(), problem.null.value, lam)
-                error = gap / problem.scale
-            else:
-                breach = self.term.violation(coef, correlations, lam)
-                gap, error = np.nan, tol * breach / self.accuracy(tol, float(np.abs(coef).sum()))
-            # Only rounding stops the error from falling, and then there is nothing more to gain.
-            best, stalls = min(best, error), 0 if error < best else stalls + 1
-            if error <= tol or stalls > 8 or out_of_time():
-                break
-            if settled:
-                self.strictness *= min(0.7, max(0.7 * tol / error, 0.01))
-            elif not with_gram:
-                self.expected_sweeps = max(self.expected_sweeps, 1.5 * made)
-                if self._wants_gram():
-                    return None
-        if error < 0.3 * tol:
-            self.strictness = min(self.strictness * min(2.0, 0.4 * tol / (error + 1e-300)), 1e3)
-        self.expected_sweeps = max(0.7 * self.expected_sweeps, 0.5 * (self.expected_sweeps + made))
-        self.forecast.record(lam, self.coef)
-        return gap
 
     def residuals(self, solutions: Solutions) -> Floats:
         assert self.design is not None

@@ -17,8 +17,9 @@ from ..inner.conjugate import descend_by_faces
 from ..inner.coordinate import descent_on
 from ..inner.irls import Inner, Irls
 from ..inner.models import coordinates, covariance_model, diagonal_of, naive_model
+from .forecast import Forecast
 from .plan import Plan, factor_cost, sweep_cost
-from .restricted import Forecast, Restricted, Solutions
+from .restricted import Restricted, Solutions
 
 MAX_STEPS = 2000
 STEP_OVERHEAD = 200_000  # Python's share of a Newton step
