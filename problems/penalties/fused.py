@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, as_number
+from ..arrays import Floats, Ints, as_number
 from ..jit import kernel, kernel_type
 from .base import Penalty, Term
 from .separable import one_coefficient_each
@@ -80,6 +80,12 @@ class FusedTerm(Term):
 
     def value(self, coef: Floats, lam: float) -> float:
         return lam * float(self.l1 * np.abs(coef).sum() + self.fusion * np.abs(coef[1:] - coef[:-1]).sum())
+
+    def prices(self, runs: Ints) -> Floats:
+        """The value, at λ = 1, of the indicator of each run [start, end) of columns."""
+        starts, ends, p = runs[:, 0], runs[:, 1], self.units.total // self.units.tasks
+        prices: Floats = self.l1 * (ends - starts) + self.fusion * (starts > 0) + self.fusion * (ends < p)
+        return prices
 
     def prox(self, point: Floats, lam: float, step: float) -> Floats:
         """Soft-thresholding the total-variation prox gives the prox of the sum (Friedman et al. 2007)."""

@@ -22,9 +22,9 @@ def auto(problem: Problem, lam: float, tol: float, start: Any = None) -> Iterato
     if not needs_blocks(problem):
         yield from trace_rounds(_by_working_set, problem, lam, tol, start)
     elif problem.term.has_prox:
-        from ..textbook.fista import fista
+        from ..structured import relay
 
-        yield from fista.configured(restart=True, backtracking=True).iterates(problem, lam, tol, start)
+        yield from relay.iterates(problem, lam, tol, start)
     else:
         from ..structured.admm import admm
 
@@ -35,6 +35,10 @@ def auto(problem: Problem, lam: float, tol: float, start: Any = None) -> Iterato
 def _path(problem: Problem, lams: Floats, tol: float) -> Iterator[Stretch]:
     if not needs_blocks(problem):
         return filter(None, _by_working_set(problem, lams, tol, None)[1])
+    if problem.term.has_prox:
+        from ..structured import relay
+
+        return relay.stretches(problem, lams, tol)
     from ..driver import one_by_one
 
     return one_by_one(auto, problem, lams, tol)
