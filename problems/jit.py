@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -29,7 +30,7 @@ def _cache_folder(package: str) -> str:
     root = Path(__file__).parent.parent
     digest = hashlib.sha256(Path(__file__).read_bytes())
     for path in sorted(path for name in {"problems", package} for path in (root / name).rglob("*.py")):
-        if b"\n@kernel" in (source := path.read_bytes()):
+        if re.search(rb"\n@(kernel|inlined|intrinsic)", source := path.read_bytes()):
             digest.update(source)
     return str(Path(_CONFIG.CACHE_DIR or user_cache_path("gapbench")) / digest.hexdigest()[:16])
 
@@ -44,13 +45,18 @@ def kernel(function: Function) -> Function:
         _CONFIG.CACHE_DIR = usual
 
 
+def inlined(function: Function) -> Function:
+    """A part of kernels, which Python never calls."""
+    return cast(Function, numba.njit(**_INLINED)(function))
+
+
 def kernel_type(cls: Class) -> Class:
     """Let kernels call the methods of a NamedTuple, so that one kernel serves many such types."""
     for name, function in vars(cls).items():
         if inspect.isfunction(function) and not name.startswith("_"):
             if name not in _METHODS:
                 _expose(name, _METHODS.setdefault(name, {}))
-            _METHODS[name][cls] = numba.njit(**_INLINED)(function)
+            _METHODS[name][cls] = inlined(function)
     return cls
 
 

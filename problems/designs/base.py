@@ -79,7 +79,7 @@ class Design(ABC):
 
     @abstractmethod
     def gram(self, weights: Floats, out: Floats, first: int = 0) -> None:
-        """Fill the rows of `out` from `first` on, up to the diagonal at least, with Xᵀ·diag(weights)·X."""
+        """Fill the rows and columns of `out` from `first` on with Xᵀ·diag(weights)·X."""
 
     @abstractmethod
     def scaled_gram(self, columns: Ints, tasks: Ints, scales: Floats) -> Floats:

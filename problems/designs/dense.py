@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, read_only
+from ..arrays import Floats, Ints, read_only, scratch
 from ..jit import kernel, kernel_type
 from .base import Design, Moments
-from .products import SHORT, less_means, mirror, products
+from .products import mirror, products
 
 
 @kernel_type
@@ -53,9 +53,9 @@ class DenseDesign(Design):
     def _rmatvec(self, residual: Floats) -> Floats:
         if len(residual) == 1 or not self.X.flags.f_contiguous:
             return np.ascontiguousarray(np.dot(residual, self.X).T)
-        out = np.zeros((len(residual), self.shape[1]))
-        products(residual, self.X.T, out)
-        return np.ascontiguousarray(out.T)
+        out = np.zeros((self.shape[1], len(residual)))
+        products(np.ascontiguousarray(residual), np.arange(len(residual)), self.X.T, np.arange(len(out)), out)
+        return out
 
     @property
     def entries(self) -> int:
@@ -84,7 +84,7 @@ class DenseDesign(Design):
         (n, p), count = self.shape, len(columns)
         first, store = (known.shape[1], known._store) if isinstance(known, DenseDesign) else (0, None)
         if store is None or count > len(store):
-            old, store = store, np.empty((max(count, min(p, 4 * count + 64)), n))
+            old, store = store, scratch(max(count, min(p, 4 * count + 64)), n)
             if old is not None:
                 store[:first] = old[:first]
         new = columns[first:]
@@ -101,31 +101,32 @@ class DenseDesign(Design):
         return DenseDesign(read_only(store.T))
 
     def gram(self, weights: Floats, out: Floats, first: int = 0) -> None:
-        p, values = self.shape[1], self.X.T
-        if self.shape[0] < SHORT:  # the columns are smaller than their Gram matrix, so do the scaling on them
-            scaled = (values if self.means is None else values - self.means[:, None]) * np.sqrt(weights)
-            np.matmul(scaled[first:], scaled.T, out=out[first:p, :p])
-            return
-        less_means(self.means, out[first:p, :p])
-        if len(weights) == 1:
-            products(values[first:], values, out, first, weights[0], lower=True)
-        else:
-            products(values[first:] * weights, values, out, first, lower=True)
+        columns = np.arange(self.shape[1])
+        out[: len(columns), first : len(columns)] = 0.0
+        self.add_cross_products(weights, columns[first:], columns, out, upper=True)
+        mirror(out, first, len(columns))
+
+    def add_cross_products(
+        self, weights: Floats, few: Ints, many: Ints, out: Floats, upper: bool = False
+    ) -> None:
+        """Add to `out` the block (many, few) of the Gram matrix. Centring one side centres the product."""
+        products(self.X.T, few, self.X.T, many, out, weights, self.means, upper)
 
     def scaled_gram(self, columns: Ints, tasks: Ints, scales: Floats) -> Floats:
         n, count = self.shape[0], len(columns)
         # A slab of rows at a time, so that the scaled copy stays in cache.
         slab = n if n * count < 150_000 else max(512, 80_000 // count)
         values, buffer, gram = self.columns.values, np.empty(count * min(slab, n)), np.zeros((count, count))
+        rows = np.arange(count)
         for start in range(0, n, slab):
             scaled = buffer[: count * min(slab, n - start)].reshape(count, -1)
             _scale_rows(values, columns, tasks, scales, start, scaled)
-            products(scaled, scaled, gram, lower=True)
+            products(scaled, rows, scaled, rows, gram, upper=True)
         mirror(gram, 0, count)
         return gram
 
     def gram_cost(self) -> float:
-        return self.entries * (2 + self.shape[1] / 9) + 15 * self.shape[1] ** 2
+        return self.entries * (4 + self.shape[1] / 12) + 8 * self.shape[1] ** 2
 
 
 @kernel

@@ -1,97 +1,133 @@
-"""Inner products between two sets of contiguous vectors.
+"""Inner products between two sets of vectors.
 
-BLAS first repacks its operands, which costs as much as the product when one set is small. This kernel reads
-them where they lie, four by four, a cache-sized stretch at a time.
+BLAS repacks both operands, which costs as much as the product when one set is small. This kernel packs only
+`LANES` vectors of the left set at a time, and reads the right set where it lies, in either memory order.
 """
+
+from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, read_only
-from ..jit import kernel
-from .threads import threads_for
+from ..arrays import Floats, Ints, read_only
+from ..jit import inlined, kernel
+from ..simd import LANES, load, prefetch, splat, stack_panel, store
+from .threads import share
 
-SHORT = 128  # on shorter vectors, summing across each register dominates and BLAS wins
-STRETCH = 1024
-PANEL = 48  # vectors of `left` kept in the second-level cache while `right` streams past
+STRETCH = 128  # entries of each vector at a time, so that a panel stays in the first-level cache
+TILE = 6  # right vectors that meet a panel at once: their sums fill twelve registers
+UNWEIGHTED, UNSHIFTED = np.ones(1), np.empty(0)
 
 
 def products(
-    left: Floats, right: Floats, out: Floats, first: int = 0, scale: float = 1.0, lower: bool = False
+    left: Floats,
+    lefts: Ints,
+    right: Floats,
+    rights: Ints,
+    out: Floats,
+    weights: Floats = UNWEIGHTED,
+    shifts: Floats | None = None,
+    upper: bool = False,
 ) -> None:
-    """Add scale·left·rightᵀ to `out`, from row `first` on. With `lower`, what is above its diagonal may be skipped."""
-    (rows, n), count = left.shape, len(right)
-    contiguous = left.flags.c_contiguous and right.flags.c_contiguous
-    if contiguous and rows <= (320 if n >= SHORT else 12) and threads_for(right.size * rows / 16) == 1:
-        add_products(read_only(left), read_only(right), scale, first if lower else count, out, first)
-        return
-    # NumPy halves the work of a product whose two factors are one array.
-    split = first if lower else count
-    for start, end in (0, split), (split, count):
-        if start < end:
-            block = np.dot(left, right[start:end].T)
-            block *= scale
-            out[first : first + rows, start:end] += block
-
-
-def less_means(means: Floats | None, out: Floats) -> None:
-    """Start the last rows of a Gram matrix at the correction for implicit centring."""
-    if means is None:
-        out[:] = 0.0
-    else:
-        np.multiply(-means[len(means) - len(out) :, None], means, out=out)
+    """`add_products`, on as many threads as are allowed."""
+    operands = (
+        read_only(left),
+        lefts,
+        UNSHIFTED if shifts is None else shifts,
+        weights,
+        read_only(right),
+        rights,
+    )
+    work = len(rights) * right.shape[1] * (1 + len(lefts) / LANES)
+    share(work, add_products, *operands, out, upper)
 
 
 @kernel
-def add_products(left: Floats, right: Floats, scale: float, diagonal: int, out: Floats, first: int) -> None:
-    rows, n = left.shape
-    stretch = n if n < 1.5 * STRETCH else STRETCH
+def add_products(
+    left: Floats,
+    lefts: Ints,
+    shifts: Floats,
+    weights: Floats,
+    right: Floats,
+    rights: Ints,
+    out: Floats,
+    upper: bool,
+    part: int,
+    parts: int,
+) -> None:
+    """out[j, i] += Σ weights·(left[lefts[i]] − shifts[lefts[i]])·right[rights[j]], for one part of the j.
+
+    `shifts` may be empty, and `weights` a single number. With `upper`, the lefts are the last of the rights and i
+    counts as j does; what is below the diagonal may be skipped.
+    """
+    n, first = left.shape[1], len(rights) - len(lefts) if upper else 0
+    panel, spare = stack_panel(STRETCH), stack_panel(1)
+    stretch = -(-n // -(-n // STRETCH))
     for start in range(0, n, stretch):
-        end = min(start + stretch, n)
-        for panel in range(0, rows, PANEL):
-            last = min(panel + PANEL, rows)
-            for j in range(0, min(len(right), diagonal + last), 4):
-                for i in range(panel + max(j - diagonal - panel, 0) // 4 * 4, last, 4):
-                    _four_by_four(left, right, i, j, start, end, scale, out[first:])
+        length = min(stretch, n - start)
+        for stop in range(len(lefts), 0, -LANES):  # a triangle's narrow panel is then its shortest
+            i = max(stop - LANES, 0)
+            width = stop - i
+            _pack(left, lefts[i:stop], shifts, weights, start, panel[:length], spare)
+            end = first + stop if upper else len(rights)
+            for j in range(part * TILE, end, parts * TILE):
+                sums = six_by_panel(right, rights[j:], start, panel[:length])
+                for r in range(min(TILE, end - j)):
+                    target = out[j + r, first + i :]
+                    if width == LANES:
+                        store(target, 0, load(target, 0) + sums[r])
+                    else:
+                        store(spare, 0, sums[r])
+                        for q in range(width):
+                            target[q] += spare[0, q]
 
 
-@kernel
-def _four_by_four(
-    left: Floats, right: Floats, i: int, j: int, start: int, end: int, scale: float, out: Floats
+@inlined
+def _pack(
+    values: Floats, picks: Ints, shifts: Floats, weights: Floats, start: int, panel: Floats, spare: Floats
 ) -> None:
-    top, edge = len(left) - 1, len(right) - 1  # past an end, repeat the last vector and discard the result
-    w, x = left[i, start:end], left[min(i + 1, top), start:end]
-    y, z = left[min(i + 2, top), start:end], left[min(i + 3, top), start:end]
-    a, b = right[j, start:end], right[min(j + 1, edge), start:end]
-    c, d = right[min(j + 2, edge), start:end], right[min(j + 3, edge), start:end]
-    sums = four_by_four(w, x, y, z, a, b, c, d, len(w))
-    for s in range(min(4, top + 1 - i)):
-        for t in range(min(4, edge + 1 - j)):
-            out[i + s, j + t] += scale * sums[4 * s + t]
+    last = len(picks) - 1  # past the end, repeat the last vector; its results are discarded
+    for q in range(0, LANES, 4):
+        a, b = values[picks[min(q, last)], start:], values[picks[min(q + 1, last)], start:]
+        c, d = values[picks[min(q + 2, last)], start:], values[picks[min(q + 3, last)], start:]
+        lanes = panel[:, q:]
+        for t in range(len(panel)):
+            lanes[t, 0], lanes[t, 1], lanes[t, 2], lanes[t, 3] = a[t], b[t], c[t], d[t]
+    for q in range(LANES):
+        spare[0, q] = shifts[picks[min(q, last)]] if len(shifts) else 0.0
+    shift, step = load(spare, 0), len(weights) > 1
+    for t in range(len(panel)):
+        store(panel, t * LANES, weights[np.uint64((start + t) * step)] * (load(panel, t * LANES) - shift))
 
 
-@kernel
-def four_by_four(
-    w: Floats, x: Floats, y: Floats, z: Floats, a: Floats, b: Floats, c: Floats, d: Floats, length: int
-) -> tuple[float, ...]:
-    """The sixteen products of w, x, y, z with a, b, c, d, from eight loads a step."""
-    wa = wb = wc = wd = xa = xb = xc = xd = ya = yb = yc = yd = za = zb = zc = zd = 0.0
-    for t in range(length):
-        wa, wb, wc, wd = wa + w[t] * a[t], wb + w[t] * b[t], wc + w[t] * c[t], wd + w[t] * d[t]
-        xa, xb, xc, xd = xa + x[t] * a[t], xb + x[t] * b[t], xc + x[t] * c[t], xd + x[t] * d[t]
-        ya, yb, yc, yd = ya + y[t] * a[t], yb + y[t] * b[t], yc + y[t] * c[t], yd + y[t] * d[t]
-        za, zb, zc, zd = za + z[t] * a[t], zb + z[t] * b[t], zc + z[t] * c[t], zd + z[t] * d[t]
-    return wa, wb, wc, wd, xa, xb, xc, xd, ya, yb, yc, yd, za, zb, zc, zd
+@inlined
+def six_by_panel(values: Floats, picks: Any, start: int, panel: Floats) -> tuple[Any, ...]:
+    """The first six picked rows of `values`, from `start` on, times the panel."""
+    last = len(picks) - 1
+    A, B, C = (
+        values[picks[0], start:],
+        values[picks[min(1, last)], start:],
+        values[picks[min(2, last)], start:],
+    )
+    D, E = values[picks[min(3, last)], start:], values[picks[min(4, last)], start:]
+    F = values[picks[min(5, last)], start:]
+    a = b = c = d = e = f = splat(0.0)
+    for t in range(len(panel)):
+        # Eight steps cross a cache line, in which time each of eight later rows is asked for once.
+        prefetch(values[np.uint64(picks[np.uint64(min(2 * TILE + t % 8, last))])], start + t)
+        x = load(panel, t * LANES)
+        a, b, c, d, e, f = a + A[t] * x, b + B[t] * x, c + C[t] * x, d + D[t] * x, e + E[t] * x, f + F[t] * x
+    return a, b, c, d, e, f
 
 
 @kernel
 def mirror(gram: Floats, first: int, count: int) -> None:
-    """Copy the rows from `first` on into their columns, above the diagonal."""
+    """Copy the columns from `first` on into their rows, below the diagonal."""
     for band in range(first, count, 8):
         rows = gram[band : min(band + 8, count)]
         for j in range(band):
-            target = gram[j, band:]
+            source = gram[j, band:]
             for i in range(len(rows)):
-                target[i] = rows[i, j]
+                rows[i, j] = source[i]
         for i in range(len(rows)):
             for j in range(band, band + i):
-                gram[j, band + i] = rows[i, j]
+                rows[i, j] = gram[j, band + i]

@@ -1,6 +1,5 @@
 """A sparse X, by compressed columns. Taking columns copies no entries, and centring is implicit."""
 
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -10,10 +9,11 @@ from numpy.typing import NDArray
 from ..arrays import Floats, Ints, read_only
 from ..jit import kernel, kernel_type
 from .base import Design, Moments
-from .products import less_means, mirror
-from .threads import threads_for
+from .products import mirror
+from .threads import share
 
 SLAB_ENTRIES = 30_000
+SHARE = 64  # columns that a thread takes in turn
 
 
 @kernel_type
@@ -81,13 +81,7 @@ class SparseDesign(Design):
     def _rmatvec(self, residual: Floats) -> Floats:
         p, residual = self.shape[1], np.ascontiguousarray(residual)
         out = np.empty((p, len(residual)))
-        threads = threads_for(self.entries * len(residual))
-        if threads == 1:
-            _correlate(self._columns, residual, out, 0, p)
-            return out
-        cuts = np.linspace(0, p, 8 * threads + 1).astype(int).tolist()
-        with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(lambda a, b: _correlate(self._columns, residual, out, a, b), cuts, cuts[1:]))
+        share(self.entries * len(residual), _correlate, self._columns, residual, out)
         return out
 
     @cached_property
@@ -133,14 +127,16 @@ class SparseDesign(Design):
         n, p = self.shape
         scales = np.empty((1, n))
         scales[:] = np.sqrt(weights)
-        less_means(self.means, out[first:p, :p])
+        if self.means is None:
+            out[first:p, :p] = 0.0
+        else:
+            np.multiply(-self.means[first:, None], self.means, out=out[first:p, :p])
         self._add_gram(np.zeros(p, np.int64), scales, out, first)
 
     def scaled_gram(self, columns: Ints, tasks: Ints, scales: Floats) -> Floats:
-        lower = np.zeros((len(columns), len(columns)))
-        self.take(columns)._add_gram(tasks, scales, lower, 0)
-        mirror(lower, 0, len(lower))
-        return lower
+        gram = np.zeros((len(columns), len(columns)))
+        self.take(columns)._add_gram(tasks, scales, gram, 0)
+        return gram
 
     def _add_gram(self, tasks: Ints, scales: Floats, out: Floats, first: int) -> None:
         # A slab of rows at a time keeps the transposed entries in cache, and the memory small.
@@ -152,6 +148,7 @@ class SparseDesign(Design):
         for top in range(0, n, slab):
             _next_slab(part, self._columns.ends, top, spans)
             _add_lower_gram(part, tasks, scales, first, top, spans, *by_row, out)
+        mirror(out.T, first, len(tasks))
 
     def gram_cost(self) -> float:
         return self.entries * (80 + 5 * self.entries / self.shape[0]) + 20 * self.shape[1] ** 2
@@ -166,11 +163,12 @@ def _combine(columns: SparseColumns, coef: Floats, eta: Floats) -> None:
 
 
 @kernel
-def _correlate(columns: SparseColumns, residual: Floats, out: Floats, first: int, last: int) -> None:
+def _correlate(columns: SparseColumns, residual: Floats, out: Floats, part: int, parts: int) -> None:
     for k in range(len(residual)):
         vector = residual[k]
-        for j in range(first, last):
-            out[j, k] = columns.dot(j, vector)
+        for first in range(part * SHARE, len(out), parts * SHARE):
+            for j in range(first, min(first + SHARE, len(out))):
+                out[j, k] = columns.dot(j, vector)
 
 
 @kernel

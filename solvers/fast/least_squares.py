@@ -6,13 +6,17 @@ import numpy as np
 
 from ...problems import Problem
 from ...problems.arrays import Floats, Ints
+from ...problems.designs import DenseDesign
 from ...problems.penalties.elastic_net import NetTerm
 from ..inner import active_set
-from ..inner.gram import GrowingGram
+from ..inner.gram import GramByRows, GrowingGram
 from ..inner.models import compact
+from .by_active_set import ByActiveSet
 from .by_descent import ByDescent
 from .plan import MAX_GRAM_COLUMNS, ROUND_OVERHEAD, Plan, factor_cost, sweep_cost
 from .restricted import Restricted, Solutions
+
+LAZY = 300_000
 
 
 class LeastSquares(Restricted):
@@ -22,7 +26,8 @@ class LeastSquares(Restricted):
             problem.fit.weights[:1] if problem.sample_weight is None else compact(problem.fit.weights)
         )
         self.gram = GrowingGram(self.weights)
-        self.factor: active_set.Factor | None = None
+        self.gram_by_rows: GramByRows | None = None
+        self.by_active_set = ByActiveSet()
         self.can_be_exact = plan.exact and isinstance(problem.term, NetTerm) and problem.fit.tasks == 1
         self.by_descent = ByDescent(problem)
 
@@ -35,8 +40,18 @@ class LeastSquares(Restricted):
         self.by_descent.changed(len(self.columns), kept)
         if kept is not None:
             places = self.gram.keep(kept)
-            if self.factor is not None:
-                active_set.renumber(self.factor, places)
+            if self.by_active_set.factor is not None:
+                active_set.renumber(self.by_active_set.factor, places)
+
+    def cover(self, start: Floats | None) -> None:
+        super().cover(start)
+        if (
+            self.can_be_exact
+            and isinstance(self.design, DenseDesign)
+            and self.design.gram_cost() > LAZY
+            and self.wants_gram()
+        ):
+            self.gram_by_rows = GramByRows(self.design, self.weights)
 
     def cover_cost(self, lams: Floats) -> float:
         return self.problem.centred.design.gram_cost()
@@ -48,7 +63,7 @@ class LeastSquares(Restricted):
         if not self.can_be_exact:
             return price + self._sweeps_ahead() * count * max(support, count // 4) / 2
         support = min(max(support, count // 4), count if self.term.smooth_dual else self.problem.n_samples)
-        factorings = self.lams_ahead if self.term.smooth_dual else self.factor is None
+        factorings = self.lams_ahead if self.term.smooth_dual else self.by_active_set.factor is None
         return (
             price
             + factorings * factor_cost(support)
@@ -68,8 +83,8 @@ class LeastSquares(Restricted):
 
     def solve_cost(self) -> float:
         assert self.design is not None
-        if self.factor is not None:
-            return 4 * len(self.columns) * self.factor.held[0]  # type: ignore[no-any-return]
+        if self.by_active_set.factor is not None:
+            return 4 * len(self.columns) * self.by_active_set.factor.held[0]  # type: ignore[no-any-return]
         return self.by_descent.expected_sweeps * min(sweep_cost(self.design), self.gram.size**2 or np.inf)
 
     def solve(self, lams: Floats, tol: float) -> Solutions:
@@ -77,11 +92,12 @@ class LeastSquares(Restricted):
         coefs, gaps = np.empty((count, *self.coef.shape)), np.empty(count)
         done = 0
         while done < count:
-            with_gram = self.wants_gram()
+            with_gram = self.gram_by_rows is not None or self.wants_gram()
             if with_gram and self.can_be_exact:
-                self._solve_exactly(lams[done:], coefs[done:], gaps[done:])
+                self.by_active_set.solve(self, lams[done:], tol, coefs[done:], gaps[done:])
+                self.work += (count - done) * self.solve_cost()
                 break
-            self.factor = None
+            self.by_active_set.factor = None
             if len(self.columns) > MAX_GRAM_COLUMNS:
                 self.gram = GrowingGram(self.weights)  # frees the old one
             done += self.by_descent.solve(self, lams[done:], tol, with_gram, coefs[done:], gaps[done:])
@@ -98,21 +114,6 @@ class LeastSquares(Restricted):
         squares = self.curvatures if self.design.means is None else self.curvatures + self.design.means**2
         sizes, norms = np.abs(coef).ravel(), np.sqrt(squares).repeat(coef.shape[1])
         return 1e-15 * float(sizes.dot(norms) * sizes.sum() * norms.max()) / self.problem.scale
-
-    def _solve_exactly(self, lams: Floats, coefs: Floats, gaps: Floats) -> None:
-        assert self.design is not None
-        gram, count = self.gram.of(self.design), len(self.columns)
-        rank = len(gram) if self.term.smooth_dual else self.problem.n_samples
-        if self.factor is None:
-            self.factor = active_set.new_factor(len(gram), rank)
-        elif self.factor.vectors.shape[1] < count:
-            self.factor = active_set.enlarged(self.factor, len(gram), rank)
-        origin, coef, rows = self.origin.ravel(), self.coef.ravel(), coefs.reshape(len(lams), count)
-        null_value, units = self.problem.null.value, self.term.units
-        active_set.solve_along(
-            gram, origin, null_value, units, lams, self.factor, coef, np.empty(count), rows, gaps
-        )
-        self.work += len(lams) * self.solve_cost()
 
     def residuals(self, solutions: Solutions) -> Floats:
         assert self.design is not None

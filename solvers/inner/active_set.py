@@ -9,16 +9,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...problems.arrays import Floats, Ints
+from ...problems.arrays import Floats, Ints, scratch
 from ...problems.jit import kernel
 from ...problems.penalties.elastic_net import NetUnits
 from .cholesky import backward, delete, dot, forward, forward_four
-from .gap import quadratic_gap
 
 BATCH = 32
 DEPENDENT = 1e-12  # a column whose distance² from the active ones is this share of its norm² depends on them
 _ZERO: Any = np.int64(0)  # a literal would make numba compile each callee a second time
-_SIGNS, _SOLVED, _TARGET, _COSINES, _SINES, _EXCESS, _FORMER, _SIDES = range(8)
+_SIGNS, _SOLVED, _TARGET, _COSINES, _SINES, _EXCESS, NORMS, _SIDES = range(8)
+SPARE = _SIDES + 4  # two rows for callers
 
 
 class Factor(NamedTuple):
@@ -26,65 +26,32 @@ class Factor(NamedTuple):
 
     L: Floats
     active: Ints  # the active coefficients in the order of L, then candidates
-    vectors: Floats  # rows named above; signs and excess are by coefficient, the others by place in L
-    held: Floats  # how many rows of L are valid, and the λ·l2 that they include
+    vectors: Floats  # rows named above; signs, excess and norms are by coefficient, the others by place in L
+    held: Floats  # how many rows of L are valid, and the ridge that they include
 
 
-def new_factor(capacity: int, rank: int) -> Factor:
-    """For up to `capacity` coefficients, of which at most `rank` are independent."""
+def new_factor(capacity: int, rank: int, smaller: Factor | None = None) -> Factor:
+    """For up to `capacity` coefficients, of which at most `rank` are independent. It takes over from `smaller`."""
     rows = min(capacity, rank)
-    return Factor(
-        np.empty((rows, rows | 8)),  # a stride of a power of two would send every row to one set of the cache
-        np.empty(capacity + BATCH, np.int64),
-        np.empty((_SIDES + 4, capacity)),
-        np.array([0.0, np.nan]),
-    )
-
-
-def enlarged(factor: Factor, capacity: int, rank: int) -> Factor:
-    larger, size = new_factor(capacity, rank), int(factor.held[0])
-    larger.L[:size, :size], larger.active[:size] = factor.L[:size, :size], factor.active[:size]
-    larger.held[:] = factor.held
-    return larger
-
-
-def renumber(factor: Factor, places: Ints) -> None:
-    """Follow the coefficients to their new `places`; −1 marks one that is gone."""
-    active = factor.active[: int(factor.held[0])]
-    active[:] = places[active]
-    if (active < 0).any():
-        factor.held[:] = 0.0, np.nan
+    active, vectors = np.empty(capacity + BATCH, np.int64), np.empty((SPARE + 2, capacity))
+    if smaller is None:
+        # A stride of a power of two would send every row to one set of the cache.
+        return Factor(scratch(rows, rows | 8), active, vectors, np.array([0.0, np.nan]))
+    L, size = smaller.L, int(smaller.held[0])
+    if rows > len(L):
+        L = scratch(rows, rows | 8)
+        L[:size, :size] = smaller.L[:size, :size]
+    active[:size] = smaller.active[:size]
+    return Factor(L, active, vectors, smaller.held)
 
 
 @kernel
-def solve_along(
-    gram: Floats,
-    origin: Floats,
-    null_value: float,
-    units: NetUnits,
-    lams: Floats,
-    factor: Factor,
-    coef: Floats,
-    correlations: Floats,
-    coefs: Floats,
-    gaps: Floats,
-) -> None:
-    """Solve at each λ in turn, starting from `coef`, into a row of `coefs` and `gaps`."""
-    former = factor.vectors[_FORMER]
-    for i in range(len(lams)):
-        # The path is piecewise linear, so the last two solutions foretell who enters next.
-        stride = (
-            (lams[i] - lams[i - 1]) / (lams[i - 1] - lams[i - 2])
-            if i > 1 and lams[i - 1] != lams[i - 2]
-            else 0.0
-        )
-        for j in range(len(coef) if i else 0):
-            now = correlations[j]
-            correlations[j], former[j] = now + stride * (now - former[j]) if stride else now, now
-        minimise(gram, origin, units, lams[i], factor, coef, correlations, stride != 0)
-        gaps[i] = quadratic_gap(units, coef, correlations, origin, null_value, lams[i])
-        for j in range(len(coef)):
-            coefs[i, j] = coef[j]
+def renumber(factor: Factor, places: Ints) -> None:
+    """Follow the coefficients to their new `places`; −1 marks one that is gone."""
+    for i in range(int(factor.held[0])):
+        factor.active[i] = places[factor.active[i]]
+        if factor.active[i] < 0:
+            factor.held[0], factor.held[1] = 0.0, np.nan
 
 
 @kernel
@@ -99,12 +66,30 @@ def minimise(
     foretold: bool,
 ) -> None:
     """`origin` is b. Leaves b − Gβ in `correlations`, which on entry may hold a forecast of that."""
-    size = _resume(gram, origin, units, lam, factor, coef)
+    for j in range(len(coef)):
+        factor.vectors[NORMS, j] = math.sqrt(max(gram[j, j], 0.0))
+    settle(gram, origin, units, lam, lam * units.l2, factor, coef, correlations, foretold)
+
+
+@kernel
+def settle(
+    gram: Floats,
+    origin: Floats,
+    units: NetUnits,
+    lam: float,
+    ridge: float,
+    factor: Factor,
+    coef: Floats,
+    correlations: Floats,
+    foretold: bool,
+) -> None:
+    """`minimise`, with `ridge` in place of λ·l2. A coefficient whose entry in the factor's norms is zero stays out."""
+    size = _resume(gram, origin, units, lam, ridge, factor, coef)
     batch, stalls = BATCH, 0
     for attempt in range(50 + 10 * len(coef)):
         settled = size
         if attempt or foretold:
-            count = _nominate(gram, units, lam, factor, size, coef, correlations, min(batch, 4 + size // 2))
+            count = _nominate(units, lam, factor, size, coef, correlations, min(batch, 4 + size // 2))
             if count == 0 and attempt:
                 break
             size = _admit(gram, origin, units, lam, factor, size, count)
@@ -121,13 +106,15 @@ def minimise(
 
 
 @kernel
-def _resume(gram: Floats, origin: Floats, units: NetUnits, lam: float, factor: Factor, coef: Floats) -> int:
+def _resume(
+    gram: Floats, origin: Floats, units: NetUnits, lam: float, ridge: float, factor: Factor, coef: Floats
+) -> int:
     """Make the factor that of the support of `coef`, reusing it if it already is."""
     size, support, signs = int(factor.held[0]), 0, factor.vectors[_SIGNS]
     for j in range(len(coef)):
         signs[j] = 0.0 if coef[j] == 0 else math.copysign(1.0, coef[j])
         support += coef[j] != 0
-    valid = factor.held[1] == lam * units.l2 and support == size
+    valid, factor.held[1] = factor.held[1] == ridge and support == size, ridge
     for i in range(size if valid else 0):
         j = factor.active[i]
         valid &= coef[j] != 0
@@ -142,13 +129,11 @@ def _resume(gram: Floats, origin: Floats, units: NetUnits, lam: float, factor: F
     size = _admit(gram, origin, units, lam, factor, _ZERO, count)
     for j in range(len(coef)):
         coef[j] *= signs[j] != 0
-    factor.held[1] = lam * units.l2
     return size
 
 
 @kernel
 def _nominate(
-    gram: Floats,
     units: NetUnits,
     lam: float,
     factor: Factor,
@@ -159,15 +144,15 @@ def _nominate(
 ) -> int:
     """List the worst violators after the active set, worst first, and give them signs."""
     signs, excesses, listed = factor.vectors[_SIGNS], factor.vectors[_EXCESS], factor.active[size:]
-    reach, count = 0.0, 0
+    norms, reach, count = factor.vectors[NORMS], 0.0, 0
     for i in range(size):
         j = factor.active[i]
-        reach += math.fabs(coef[j]) * math.sqrt(gram[j, j])
+        reach += math.fabs(coef[j]) * norms[j]
     for j in range(len(coef)):
         excess = units.pull(j, correlations[j]) - lam * units.l1 * units.weights[j] * (1 + 1e-13)
-        if excess <= 0 or signs[j] != 0 or gram[j, j] <= 0:
+        if excess <= 0 or signs[j] != 0 or norms[j] == 0:
             continue
-        excess /= math.sqrt(gram[j, j])
+        excess /= norms[j]
         if excess > 2e-15 * reach and (count < most or excess > excesses[listed[count - 1]]):  # else rounding
             excesses[j], place = excess, min(count, most - 1)
             count = place + 1
@@ -187,7 +172,7 @@ def _admit(
     gram: Floats, origin: Floats, units: NetUnits, lam: float, factor: Factor, size: int, count: int
 ) -> int:
     """Append the `count` listed candidates to the factor, but for those that depend on it."""
-    L, active, sides = factor.L, factor.active, factor.vectors[_SIDES:]
+    L, active, sides = factor.L, factor.active, factor.vectors[_SIDES:SPARE]
     signs, solved, end = factor.vectors[_SIGNS], factor.vectors[_SOLVED], size + count
     for first in range(size, end, 4):
         width, known = min(4, end - first), size
@@ -202,7 +187,7 @@ def _admit(
             for i in range(known, size):
                 side[i] = gram[j, active[i]]
             forward(L, known - known % 4 if width > 1 else 0, size, side)
-            diagonal = gram[j, j] + lam * units.l2 * units.weights[j]
+            diagonal = gram[j, j] + factor.held[1] * units.weights[j]
             distance = diagonal - dot(side, side, size)
             if size == len(L) or not distance > DEPENDENT * diagonal:
                 signs[j] = 0.0

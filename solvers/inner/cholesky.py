@@ -6,7 +6,6 @@ Each kernel handles four rows at a time, so that a loaded number serves several 
 import math
 
 from ...problems.arrays import Floats
-from ...problems.designs.products import four_by_four
 from ...problems.jit import kernel
 
 
@@ -42,6 +41,20 @@ def _finish_four(L: Floats, i: int, x: Floats, sa: float, sb: float, sc: float, 
         1 / L[i + 3, i + 3]
     )
     x[i], x[i + 1], x[i + 2], x[i + 3] = xa, xb, xc, xd
+
+
+@kernel
+def four_by_four(
+    w: Floats, x: Floats, y: Floats, z: Floats, a: Floats, b: Floats, c: Floats, d: Floats, length: int
+) -> tuple[float, ...]:
+    """The sixteen products of w, x, y, z with a, b, c, d, from eight loads a step."""
+    wa = wb = wc = wd = xa = xb = xc = xd = ya = yb = yc = yd = za = zb = zc = zd = 0.0
+    for t in range(length):
+        wa, wb, wc, wd = wa + w[t] * a[t], wb + w[t] * b[t], wc + w[t] * c[t], wd + w[t] * d[t]
+        xa, xb, xc, xd = xa + x[t] * a[t], xb + x[t] * b[t], xc + x[t] * c[t], xd + x[t] * d[t]
+        ya, yb, yc, yd = ya + y[t] * a[t], yb + y[t] * b[t], yc + y[t] * c[t], yd + y[t] * d[t]
+        za, zb, zc, zd = za + z[t] * a[t], zb + z[t] * b[t], zc + z[t] * c[t], zd + z[t] * d[t]
+    return wa, wb, wc, wd, xa, xb, xc, xd, ya, yb, yc, yd, za, zb, zc, zd
 
 
 @kernel

@@ -1,14 +1,15 @@
-"""The Gram matrix of a working set, extended by one product as the set grows."""
+"""Gram matrices that are computed as they are needed."""
 
 import numpy as np
 
-from ...problems.arrays import Floats, Ints
-from ...problems.designs import Design
-from ...problems.designs.products import mirror
+from ...problems.arrays import Floats, Ints, Mask, scratch
+from ...problems.designs import DenseDesign, Design
 from ...problems.jit import kernel
 
 
 class GrowingGram:
+    """That of a working set, extended by one product as the set grows."""
+
     def __init__(self, weights: Floats) -> None:
         self.weights, self.size, self.buffer = weights, 0, np.empty((0, 0))
 
@@ -17,26 +18,56 @@ class GrowingGram:
         size, count = self.size, design.shape[1]
         if count > len(self.buffer):
             old, capacity = self.buffer, count + min(count // 2 + 64, 500) * (size > 0)
-            self.buffer = np.empty((capacity, capacity | 8))
+            self.buffer = scratch(capacity, capacity | 8)
             self.buffer[:size, :size] = old[:size, :size]
         if count > size:
             design.gram(self.weights, self.buffer, size)
-            mirror(self.buffer, size, count)
             self.size = count
         return self.buffer
 
     def keep(self, columns: Ints) -> Ints:
         """Keep these columns, in increasing order. Returns each old column's new place, or −1."""
-        known = columns[columns < self.size]
-        places = np.full(self.size, -1)
-        places[known], self.size = np.arange(len(known)), len(known)
-        _compress(self.buffer, known)
+        places = np.empty(self.size, np.int64)
+        self.size = _compress(self.buffer, columns, places)
         return places
 
 
 @kernel
-def _compress(gram: Floats, columns: Ints) -> None:
-    for i in range(len(columns)):
-        source, target = gram[columns[i]], gram[i]
-        for j in range(len(columns)):
+def _compress(gram: Floats, columns: Ints, places: Ints) -> int:
+    size = len(columns)
+    while size and columns[size - 1] >= len(places):
+        size -= 1
+    places[:] = -1
+    for i in range(size):
+        source, target, places[columns[i]] = gram[columns[i]], gram[i], i
+        for j in range(size):
             target[j] = source[np.uint64(columns[j])]
+    return size
+
+
+class GramByRows:
+    """That of all the columns, of which only the rows of those that leave zero are ever read."""
+
+    def __init__(self, design: DenseDesign, weights: Floats) -> None:
+        p = design.shape[1]
+        self.design, self.weights, self.buffer = design, weights, scratch(p, p | 8)
+        self.missing: Mask = np.ones(p, bool)
+
+    def fetch(self, rows: Ints) -> None:
+        """One pass over the columns whose rows are missing; symmetry gives the other entries."""
+        columns = self.missing.nonzero()[0]
+        block = np.zeros((len(columns), len(rows)))
+        self.design.add_cross_products(self.weights, rows, columns, block)
+        _file_rows(block, rows, columns, self.missing, self.buffer)
+
+
+@kernel
+def _file_rows(block: Floats, rows: Ints, columns: Ints, missing: Mask, gram: Floats) -> None:
+    for j in range(len(missing)):
+        if not missing[j]:
+            for row in rows:
+                gram[row, j] = gram[j, row]
+    for i, row in enumerate(rows):
+        target, missing[row] = gram[row], False
+        for j in range(len(columns)):
+            target[np.uint64(columns[j])] = block[j, i]

@@ -1,0 +1,109 @@
+"""`Lanes`: two vector registers of float64, for the few loops that LLVM cannot arrange well by itself.
+
+Lanes add to and subtract from one another, and a float times Lanes scales each of them.
+"""
+
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.core.registry import cpu_target
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 16 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 8
+_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+_I32 = ir.IntType(32)
+
+
+class _LanesType(types.Type):
+    pass
+
+
+_lanes = _LanesType("Lanes")
+register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
+    first = builder.gep(context.make_array(kind)(context, builder, array).data, [index])
+    return builder.bitcast(first, _VECTOR.as_pointer())
+
+
+@intrinsic
+def load(typing: Any, row: Any, index: Any) -> Any:
+    """`row[index : index + LANES]`, which must lie within the row's buffer."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, row, *arguments), typ=_VECTOR, align=8)
+
+    return _lanes(row, types.intp), generate
+
+
+@intrinsic
+def store(typing: Any, row: Any, index: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _address(context, builder, row, *arguments[:2]), align=8)
+
+    return types.none(row, types.intp, _lanes), generate
+
+
+@intrinsic
+def prefetch(typing: Any, row: Any, index: Any) -> Any:
+    """Start fetching `row[index]` into the cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        array = context.make_array(row)(context, builder, arguments[0])
+        address = cgutils.get_item_pointer(context, builder, row, array, arguments[1:])
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, _I32(0), _I32(2), _I32(1)])  # to read, into the second level, data
+
+    return types.none(row, types.intp), generate
+
+
+def _spread(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(_VECTOR(ir.Undefined), value, _I32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_I32, LANES)(None))
+
+
+@intrinsic
+def splat(typing: Any, value: Any) -> Any:
+    return _lanes(types.float64), lambda context, builder, signature, arguments: _spread(builder, *arguments)
+
+
+@intrinsic(prefer_literal=True)
+def stack_panel(typing: Any, rows: Any) -> Any:
+    """An aligned (rows, LANES) array that lasts until the calling kernel returns. `rows` is a constant."""
+    kind = types.Array(types.float64, 2, "C")
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        buffer = cgutils.alloca_once(builder, ir.ArrayType(_VECTOR, rows.literal_value))
+        buffer.align = 64
+        array, data = (
+            context.make_array(kind)(context, builder),
+            builder.bitcast(buffer, _VECTOR.element.as_pointer()),
+        )
+        shape, strides = (
+            [cgutils.intp_t(n) for n in pair] for pair in ((rows.literal_value, LANES), (8 * LANES, 8))
+        )
+        context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=8, meminfo=None)
+        return array._getvalue()
+
+    return (kind(rows), generate) if isinstance(rows, types.IntegerLiteral) else None
+
+
+def _define(function: Any, instruction: str) -> None:
+    @type_callable(function)
+    def result_type(typing: Any) -> Any:
+        return lambda left, right: _lanes if right == _lanes and left in (_lanes, types.float64) else None
+
+    @lower_builtin(function, _LanesType, _LanesType)
+    @lower_builtin(function, types.float64, _LanesType)
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        left = arguments[0] if signature.args[0] == _lanes else _spread(builder, arguments[0])
+        return getattr(builder, instruction)(left, arguments[1], flags=["contract"])
+
+
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
