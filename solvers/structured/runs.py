@@ -17,7 +17,7 @@ from ...problems.designs import DenseDesign
 from ...problems.jit import kernel
 from ...problems.penalties.elastic_net import NetUnits
 from ...problems.penalties.fused import FusedTerm
-from ..inner.active_set import enlarged, minimise, new_factor, renumber
+from ..inner.active_set import minimise, new_factor, renumber
 from ..inner.gram import GrowingGram
 from ..textbook.screening import Steps
 from .costs import gradient_step_cost
@@ -87,7 +87,7 @@ class RunGeneration:
         renumber(self.factor, self.gram.keep(kept))
         self.runs = np.concatenate([self.runs[kept], new])
         self.heights = np.concatenate([self.heights[kept], np.zeros(len(new))])
-        self.factor = enlarged(self.factor, len(self.runs), problem.n_samples)
+        self.factor = new_factor(len(self.runs), problem.n_samples, self.factor)
         former, self.columns = self.columns, np.zeros((len(self.runs), problem.n_samples))
         former.take(kept, axis=0, out=self.columns[: len(kept)], mode="clip")
         added = self.columns[len(kept) :]
