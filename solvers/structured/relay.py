@@ -21,9 +21,9 @@ FINISHER = fista.configured(restart=True, backtracking=True)
 
 
 def _method(problem: Problem, lam_count: int) -> Method | None:
-    if runs.suits(problem):
-        return runs.RunGeneration(problem)
-    return splitting.Splitting(problem) if splitting.suits(problem, lam_count) else None
+    if splitting.suits(problem, lam_count):
+        return splitting.Splitting(problem)
+    return runs.RunGeneration(problem) if runs.suits(problem) else None
 
 
 def _first_leg(

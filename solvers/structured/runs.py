@@ -22,8 +22,9 @@ from ..inner.gram import GrowingGram
 from ..textbook.screening import Steps
 from .costs import gradient_step_cost
 
-APPROACH = 0.5  # where the runs could outnumber the rows, a far λ is approached by this factor
-NEWCOMERS = 64  # a round adds up to this many runs, or as many as it has
+# If X is wide, most violators of a far λ never enter. So a round lowers λ by at most this factor,
+APPROACH = 0.5
+NEWCOMERS = 64  # and adds up to this many runs, or as many as it has
 MAX_ROUNDS = 100  # at one λ; by then rounding is what holds it back
 STEPS_PER_ROUND = 6  # how many of FISTA's steps a round is worth, while the runs are far fewer than the rows
 MAX_SLOWDOWN = 20  # of FISTA, as they come to fill the rows
@@ -51,7 +52,8 @@ class RunGeneration:
     def __call__(self, problem: Problem, lam: float, coef: Floats, intercept: Floats, tol: float) -> Steps:
         """Ends once the gap is below `tol`, or the runs are so many that FISTA would be faster."""
         new, feasible = NO_RUNS, lam * (1 + tol / 2)
-        approach = APPROACH if problem.n_features > problem.n_samples else 0.0
+        wide = problem.n_features > problem.n_samples
+        approach = APPROACH if wide else 0.0
         if not len(self.runs) and coef.any():
             new, self.level = _level_sets(coef), lam
         for _ in range(MAX_ROUNDS):
@@ -67,18 +69,17 @@ class RunGeneration:
             if stalled or (self.level == lam and self.term.dual_norm(correlations) <= feasible):
                 return
             excess = self.term.prox(correlations, max(lam, self.level * approach), 1.0)
-            new = _worst_violators(excess, max(NEWCOMERS, self.support))
+            new = _worst_violators(excess, max(NEWCOMERS, self.support)) if wide else _level_sets(excess)
 
     @property
     def support(self) -> int:
         return int(np.count_nonzero(self.heights))
 
     def _slower_than_fista(self, newcomers: int) -> bool:
-        n, support = self.problem.n_samples, self.support
-        count = support + newcomers
-        cost = count * (newcomers * (n + count) / 5 + 10 * n)  # the Gram matrix, its factor, and copies
+        n, count = self.problem.n_samples, self.support + newcomers
+        cost = count * (newcomers * (n + count) / 5 + 30 * n)  # the Gram matrix, its factor, fresh memory
         # FISTA's steps go as 1 ÷ the least singular value of the runs' columns: this one, if they are random.
-        least = max(1 - math.sqrt(support / n), 1 / MAX_SLOWDOWN)
+        least = max(1 - math.sqrt(count / n), 1 / MAX_SLOWDOWN)
         return cost > STEPS_PER_ROUND / least * gradient_step_cost(self.problem)
 
     def _add(self, new: Ints) -> None:

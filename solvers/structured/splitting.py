@@ -1,7 +1,8 @@
 """Douglas-Rachford splitting for least squares with the nuclear norm (Lions and Mercier 1979).
 
 The norm does not change when β is rotated. In the eigenvectors of XᵀX the loss's prox is therefore a division,
-and a step reads no X. Matrix completion has a diagonal Hessian to begin with.
+and a step reads no X. Matrix completion and denoising have a diagonal Hessian to begin with, and so take any
+penalty that has a prox.
 """
 
 import math
@@ -19,45 +20,51 @@ from .costs import gradient_step_cost
 RELAXATION = 1.6
 BALANCE_PERIOD = 3
 MAX_STRETCH = 3.0  # of the step length in one balancing
+MAX_LENGTH = 1e6  # as a multiple of the first; a longer step would round x away in z
 MAX_STEPS = 1000  # by then rounding is what holds it back
 MAX_COLUMNS = 2000  # of a Gram matrix to decompose, which the time limit cannot interrupt
 STEPS_SAVED = 25  # FISTA's steps that splitting saves at each λ, even on an easy problem
 
 
 def suits(problem: Problem, lam_count: int) -> bool:
-    if not isinstance(problem.term, NuclearTerm):
+    nuclear, least_squares = isinstance(problem.term, NuclearTerm), problem.fit.least_squares
+    if _has_diagonal_hessian(problem):  # across a gap in its signal, the fused lasso has no unique solution
+        return nuclear or (least_squares and bool(problem.centred.curvatures.all()))
+    if not (nuclear and least_squares):
         return False
-    if not problem.fit.least_squares:
-        return _is_completion(problem)
     p = problem.n_features
     decomposition = p * p * (2 * p + 500)
     saved = STEPS_SAVED * lam_count * gradient_step_cost(problem)
     return p <= MAX_COLUMNS and problem.centred.design.gram_cost() + decomposition < saved
 
 
-def _is_completion(problem: Problem) -> bool:
+def _has_diagonal_hessian(problem: Problem) -> bool:
     """Whether the loss is squared and no two columns share a row."""
-    if not isinstance(problem.fit, SquaredFit) or problem.intercept or isinstance(problem.X, np.ndarray):
+    X = problem.X
+    if not isinstance(problem.fit, SquaredFit) or problem.intercept:
         return False
-    return bool(np.bincount(problem.X.indices, minlength=1).max() <= 1)
+    if isinstance(X, np.ndarray):  # the first row usually spares a pass
+        return all((np.count_nonzero(rows, axis=1) <= 1).all() for rows in (X[:1], X))
+    return bool(X.nnz <= X.shape[0] and (np.bincount(X.indices) <= 1).all())
 
 
 class Splitting:
-    """Minimises ½Σ curvatures·x² − ⟨origin, x⟩ + λ‖x‖_*, where β = basis·x."""
+    """Minimises ½Σ curvatures·x² − ⟨origin, x⟩ + λ‖x‖, where β = basis·x."""
 
     def __init__(self, problem: Problem) -> None:
         fit, design, p = problem.fit, problem.centred.design, problem.n_features
         self.origin, self.basis = problem.centred.null_correlations, None
-        if fit.least_squares:
+        assert isinstance(fit, SquaredFit)
+        if _has_diagonal_hessian(problem):
+            self.curvatures = design.rmatvec(fit.entry_weights * design.matvec(np.ones((p, 1))))
+        else:
             values, self.basis = np.linalg.eigh(GrowingGram(fit.weights).of(design)[:p, :p])
             self.curvatures, self.origin = values.clip(0.0)[:, None], self.basis.T @ self.origin
-        else:
-            assert isinstance(fit, SquaredFit)
-            self.curvatures = design.rmatvec(fit.entry_weights * design.matvec(np.ones((p, 1))))
         self.length = 1 / (float(self.curvatures.mean()) or 1.0)
+        self.longest = MAX_LENGTH * self.length
 
     def __call__(self, problem: Problem, lam: float, coef: Floats, intercept: Floats, tol: float) -> Steps:
-        """Ends once the gap is below `tol`."""
+        """Ends once the gap should be below `tol`."""
         basis, origin, curvatures, t = self.basis, self.origin, self.curvatures, self.length
         x = coef if basis is None else basis.T @ coef
         z, former = x + t * (origin - curvatures * x), None
@@ -66,13 +73,13 @@ class Splitting:
             subgradient = (z - x) / t
             yield x if basis is None else basis @ x, problem.null.intercept, 1.0
             error = origin - curvatures * x - subgradient
-            # The residual is dual feasible once shrunk by at most this share, which bounds the gap.
+            # The residual is dual feasible once shrunk by about this share, which gives the gap.
             share = float(np.linalg.norm(error)) / lam
             if share * (2 * float(np.vdot(subgradient, x)) / problem.scale + share) <= tol:
                 return
             if count % BALANCE_PERIOD == 0:
                 if former is not None:
-                    t = self.length = _balanced(t, x - former[0], subgradient - former[1])
+                    t = self.length = min(_balanced(t, x - former[0], subgradient - former[1]), self.longest)
                 z, former = x + t * subgradient, (x, subgradient)
             z += error * (RELAXATION / (curvatures + 1 / t))
 

@@ -44,6 +44,7 @@ def without_fista(monkeypatch):
         *(fused(l1_ratio) for l1_ratio in (0, 0.4, 1)),
         fused(0.4, sparse.csc_array),
         fused(0, intercept=False),
+        Problem(np.eye(5, 120), np.array([1.0, -2, 0, 3, 2]), penalty=FusedLasso(0), intercept=False),
         nuclear(40, 10),
         nuclear(8, 14),
     ],
@@ -64,6 +65,14 @@ def test_splitting_alone_completes_a_matrix_as_ista_does():
     lam = 0.1 * problem.lambda_max()
     expected = solve(problem, lam, "ista", tol=1e-10).coef
     np.testing.assert_allclose(solve(problem, lam, tol=1e-10).coef, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csc_array])
+def test_denoising_takes_one_step(layout):
+    signal = np.repeat([0.0, 2.0, -1.0], 10) + np.random.default_rng(0).normal(size=30)
+    problem = Problem(layout(np.eye(30)), signal, penalty=FusedLasso(0.2), intercept=False)
+    first = next(find_solver("auto").iterates(problem, 0.02, 1e-6))
+    assert problem.objective(0.02, *first[:2]) == pytest.approx(optimum(problem, 0.02), abs=1e-7)
 
 
 @pytest.mark.parametrize("problem", [fused(0.4), nuclear(40, 10), completion()], ids=repr)
