@@ -13,8 +13,6 @@ Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 Mask: TypeAlias = NDArray[np.bool_]
 
-HUGE_PAGE = 2**18  # float64s
-
 
 def as_floats(values: Any, name: str) -> Floats:
     try:
@@ -54,16 +52,6 @@ def read_only(array: NDArray[Any]) -> NDArray[Any]:
     view = array.view()
     view.setflags(write=False)
     return view
-
-
-def scratch(rows: int, columns: int) -> Floats:
-    """An uninitialised matrix. A large one lies on huge pages, whose first use costs a tenth as much."""
-    size = rows * columns
-    if size < HUGE_PAGE // 8:
-        return np.empty((rows, columns))
-    buffer = np.empty((size // HUGE_PAGE + 2) * HUGE_PAGE)  # NumPy asks for huge pages from two of them up
-    first = -buffer.ctypes.data // 8 % HUGE_PAGE
-    return buffer[first : first + size].reshape(rows, columns)
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> ValueError:

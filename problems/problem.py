@@ -126,7 +126,7 @@ class Problem:
             raise ValueError("y is too small to square in float64; rescale it")
         return NullModel(intercept, value, residual)
 
-    @property
+    @cached_property
     def scale(self) -> float:
         """What a gap is relative to. If the null model is already perfect, the gap is absolute."""
         return self.null.value if self.null.value > 1e-14 * abs(self.fit.infimum) else 1.0

@@ -47,6 +47,69 @@ def store(typing: Any, row: Any, index: Any, value: Any) -> Any:
     return types.none(row, types.intp, _lanes), generate
 
 
+def _call(builder: Any, name: str, result: Any, *arguments: Any, **flags: Any) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), arguments, **flags
+    )
+
+
+def _leading(context: Any, builder: Any, kind: Any, row: Any) -> tuple[Any, Any, Any]:
+    """The address of a row, the lanes that lie within it, and their values."""
+    address = _address(context, builder, kind, row, _I32(0))
+    length = builder.extract_value(context.make_array(kind)(context, builder, row).shape, 0)
+    mask = _call(
+        builder,
+        f"get.active.lane.mask.v{LANES}i1.i64",
+        ir.VectorType(ir.IntType(1), LANES),
+        length.type(0),
+        length,
+    )
+    return (
+        address,
+        mask,
+        _call(builder, f"masked.load.v{LANES}f64.p0", _VECTOR, address, _I32(8), mask, _VECTOR(None)),
+    )
+
+
+@intrinsic
+def load_some(typing: Any, row: Any) -> Any:
+    """The start of a contiguous row, padded with zeros if it is short."""
+    return _lanes(row), lambda context, builder, signature, arguments: _leading(
+        context, builder, row, *arguments
+    )[2]
+
+
+@intrinsic
+def add_into(typing: Any, row: Any, value: Any) -> Any:
+    """Add to the start of a contiguous row as many lanes as fit."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address, mask, former = _leading(context, builder, row, arguments[0])
+        _call(
+            builder,
+            f"masked.store.v{LANES}f64.p0",
+            ir.VoidType(),
+            builder.fadd(former, arguments[1]),
+            address,
+            _I32(8),
+            mask,
+        )
+
+    return types.none(row, _lanes), generate
+
+
+@intrinsic
+def total(typing: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        number = _VECTOR.element
+        return _call(
+            builder, f"vector.reduce.fadd.v{LANES}f64", number, number(-0.0), *arguments, fastmath=["reassoc"]
+        )
+
+    return types.float64(_lanes), generate
+
+
 @intrinsic
 def prefetch(typing: Any, row: Any, index: Any) -> Any:
     """Start fetching `row[index]` into the cache."""
@@ -54,9 +117,9 @@ def prefetch(typing: Any, row: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         array = context.make_array(row)(context, builder, arguments[0])
         address = cgutils.get_item_pointer(context, builder, row, array, arguments[1:])
-        kind = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, _I32(0), _I32(2), _I32(1)])  # to read, into the second level, data
+        _call(
+            builder, "prefetch.p0", ir.VoidType(), address, _I32(0), _I32(2), _I32(1)
+        )  # data to read, into L2
 
     return types.none(row, types.intp), generate
 

@@ -3,7 +3,10 @@
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ..arrays import Floats, Ints
+from ..jit import kernel
 
 
 class Moments(NamedTuple):
@@ -26,13 +29,13 @@ class Design(ABC):
     def matvec(self, coef: Floats) -> Floats:
         eta = self._matvec(coef)
         if self.means is not None:
-            eta -= (self.means @ coef)[:, None]
+            eta -= self.means.dot(coef)[:, None]
         return eta
 
     def rmatvec(self, residual: Floats) -> Floats:
         correlations = self._rmatvec(residual)
         if self.means is not None:
-            correlations -= self.means[:, None] * residual.sum(axis=1)
+            _centre_columns(correlations, self.means, np.ascontiguousarray(residual))
         return correlations
 
     @abstractmethod
@@ -73,6 +76,10 @@ class Design(ABC):
     def take(self, columns: Ints, known: "Design | None" = None) -> "Design":
         """Those columns, stored by column. `known`, an earlier take of the first few, is reused."""
 
+    def best_order(self, columns: Ints) -> Ints:
+        """Those columns, in the order in which a take of them is fastest to work on."""
+        return columns
+
     @abstractmethod
     def after_ones(self) -> "Design":
         """A column of ones, then the stored columns, with no implicit centring."""
@@ -88,3 +95,11 @@ class Design(ABC):
     @abstractmethod
     def gram_cost(self) -> float:
         """The time of a whole Gram matrix, in the units of `pass_cost`."""
+
+
+@kernel
+def _centre_columns(correlations: Floats, means: Floats, residual: Floats) -> None:
+    for k, vector in enumerate(residual):
+        total = vector.sum()
+        for j in range(len(means)):
+            correlations[j, k] -= means[j] * total

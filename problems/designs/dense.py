@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, read_only, scratch
+from ..arrays import Floats, Ints, read_only
 from ..jit import kernel, kernel_type
+from ..memory import scratch
+from ..simd import LANES, load, load_some, splat, total
 from .base import Design, Moments
 from .products import mirror, products
 
@@ -140,22 +142,34 @@ def _first_weighted(weights: Floats) -> int:
 # Both orders sum about a column's first value, so that a large offset costs no digits.
 @kernel
 def _sums_by_column(values: Floats, weights: Floats, residual: Floats, centre: bool, sums: Floats) -> None:
-    first, last = _first_weighted(weights), len(values) - 1
-    # Four columns at a time, since memory serves several streams faster than one.
-    for j in range(0, len(values), 4):
-        A, B, C, D = values[j], values[min(j + 1, last)], values[min(j + 2, last)], values[min(j + 3, last)]
-        origins = A[first] * centre, B[first] * centre, C[first] * centre, D[first] * centre
-        ma = mb = mc = md = sa = sb = sc = sd = ca = cb = cc = cd = 0.0
-        for i in range(len(A)):
-            w, r = weights[i], residual[i]
-            a, b, c, d = A[i] - origins[0], B[i] - origins[1], C[i] - origins[2], D[i] - origins[3]
-            ma, mb, mc, md = ma + w * a, mb + w * b, mc + w * c, md + w * d
-            sa, sb, sc, sd = sa + w * a * a, sb + w * b * b, sc + w * c * c, sd + w * d * d
-            ca, cb, cc, cd = ca + r * a, cb + r * b, cc + r * c, cd + r * d
-        for t in range(min(4, last + 1 - j)):
-            mean = (ma, mb, mc, md)[t] * centre
-            sums[0, j + t], sums[1, j + t] = origins[t] + mean, (sa, sb, sc, sd)[t] - mean * mean
-            sums[2, j + t] = (ca, cb, cc, cd)[t]
+    first, last, whole = _first_weighted(weights), len(values) - 1, len(weights) - len(weights) % LANES
+    # Two columns at a time, far apart, since memory serves several streams faster than one.
+    for j in range(last // 2 + 1):
+        pair = j, min(j + last // 2 + 1, last)
+        A, B = values[pair[0]], values[pair[1]]
+        origins = A[first] * centre, B[first] * centre
+        w, r, from_a, from_b = (
+            load_some(weights[whole:]),
+            load_some(residual[whole:]),
+            splat(origins[0]),
+            splat(origins[1]),
+        )
+        a, b = load_some(A[whole:]) - from_a, load_some(B[whole:]) - from_b
+        ma, mb, sa, sb, ca, cb = w * a, w * b, w * a * a, w * b * b, r * a, r * b
+        for i in range(0, whole, LANES):
+            w, r, a, b = load(weights, i), load(residual, i), load(A, i) - from_a, load(B, i) - from_b
+            ma, mb, sa, sb, ca, cb = (
+                ma + w * a,
+                mb + w * b,
+                sa + w * a * a,
+                sb + w * b * b,
+                ca + r * a,
+                cb + r * b,
+            )
+        for t in range(2):
+            mean = total((ma, mb)[t]) * centre
+            sums[0, pair[t]], sums[1, pair[t]] = origins[t] + mean, total((sa, sb)[t]) - mean * mean
+            sums[2, pair[t]] = total((ca, cb)[t])
 
 
 @kernel

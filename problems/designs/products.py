@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints, read_only
 from ..jit import inlined, kernel
-from ..simd import LANES, load, prefetch, splat, stack_panel, store
+from ..simd import LANES, add_into, load, prefetch, splat, stack_panel, store
 from .threads import share
 
 STRETCH = 128  # entries of each vector at a time, so that a panel stays in the first-level cache
@@ -66,19 +66,12 @@ def add_products(
         length = min(stretch, n - start)
         for stop in range(len(lefts), 0, -LANES):  # a triangle's narrow panel is then its shortest
             i = max(stop - LANES, 0)
-            width = stop - i
             _pack(left, lefts[i:stop], shifts, weights, start, panel[:length], spare)
             end = first + stop if upper else len(rights)
             for j in range(part * TILE, end, parts * TILE):
                 sums = six_by_panel(right, rights[j:], start, panel[:length])
                 for r in range(min(TILE, end - j)):
-                    target = out[j + r, first + i :]
-                    if width == LANES:
-                        store(target, 0, load(target, 0) + sums[r])
-                    else:
-                        store(spare, 0, sums[r])
-                        for q in range(width):
-                            target[q] += spare[0, q]
+                    add_into(out[j + r, first + i : first + stop], sums[r])
 
 
 @inlined

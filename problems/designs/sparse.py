@@ -1,4 +1,4 @@
-"""A sparse X, by compressed columns. Taking columns copies no entries, and centring is implicit."""
+"""A sparse X, by compressed columns. Centring is implicit, and taking long columns copies no entries."""
 
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -8,11 +8,16 @@ from numpy.typing import NDArray
 
 from ..arrays import Floats, Ints, read_only
 from ..jit import kernel, kernel_type
+from ..memory import scratch
+from ..simd import LANES
 from .base import Design, Moments
 from .products import mirror
+from .sparse_products import add_lower_gram, combine_panel, correlate_panel
 from .threads import share
 
-SLAB_ENTRIES = 30_000
+PANEL_FROM = 5  # vectors, from which one pass for all beats a pass for each
+SLAB = 3000  # rows of a Gram panel, so that it stays in the second-level cache
+SHORT = 64  # entries, below which a column is cheaper to copy than to seek
 SHARE = 64  # columns that a thread takes in turn
 
 
@@ -74,19 +79,41 @@ class SparseDesign(Design):
         return cls(SparseColumns(read_only(X.data), read_only(rows), pointers[:-1], pointers[1:]), X.shape[0])
 
     def _matvec(self, coef: Floats) -> Floats:
-        eta = np.zeros((coef.shape[1], self.shape[0]))
-        _combine(self._columns, np.ascontiguousarray(coef), eta)
+        eta, coef = np.zeros((coef.shape[1], self.shape[0])), np.ascontiguousarray(coef)
+        if not self._worth_a_panel(len(eta)):
+            _combine(self._columns, coef, eta)
+            return eta
+        panel = scratch(self.shape[0], LANES)
+        for first in range(0, len(eta), LANES):
+            panel[:] = 0.0
+            combine_panel(self._columns, coef, first, panel)
+            eta[first : first + LANES] = panel.T[: len(eta) - first]
         return eta
 
     def _rmatvec(self, residual: Floats) -> Floats:
-        p, residual = self.shape[1], np.ascontiguousarray(residual)
-        out = np.empty((p, len(residual)))
-        share(self.entries * len(residual), _correlate, self._columns, residual, out)
+        out = np.zeros((self.shape[1], len(residual)))
+        if not self._worth_a_panel(len(residual)):
+            share(
+                self.entries * len(residual), _correlate, self._columns, np.ascontiguousarray(residual), out
+            )
+            return out
+        panel = scratch(self.shape[0], LANES)
+        for first in range(0, len(residual), LANES):
+            panel[:] = 0.0
+            panel[:, : len(residual) - first] = residual[first : first + LANES].T
+            share(3 * self.entries, correlate_panel, self._columns, panel, first, out)
         return out
+
+    def _worth_a_panel(self, vectors: int) -> bool:
+        return vectors >= PANEL_FROM and self.entries > 3 * self.shape[0]
+
+    @cached_property
+    def _lengths(self) -> Ints:
+        return self._columns.ends - self._columns.starts
 
     @cached_property
     def entries(self) -> int:
-        return int((self._columns.ends - self._columns.starts).sum())
+        return int(self._lengths.sum())
 
     @property
     def pass_cost(self) -> float:
@@ -113,15 +140,29 @@ class SparseDesign(Design):
     def take(self, columns: Ints, known: Design | None = None) -> "SparseDesign":
         values, rows, starts, ends = self._columns
         means = None if self.means is None else self.means[columns]
-        return SparseDesign(SparseColumns(values, rows, starts[columns], ends[columns]), self.shape[0], means)
+        taken = SparseDesign(
+            SparseColumns(values, rows, starts[columns], ends[columns]), self.shape[0], means
+        )
+        # A growing take is a working set, which is read many times.
+        if known is not None and 10 * SHORT < len(columns) and taken.entries < SHORT * len(columns):
+            taken._columns = taken._packed(0)
+        return taken
+
+    def best_order(self, columns: Ints) -> Ints:
+        """Longest first, which also lets the processor foresee where each loop ends."""
+        return columns[(-self._lengths[columns]).argsort(kind="stable")]
 
     def after_ones(self) -> "SparseDesign":
-        n = self.shape[0]
-        pointers = np.concatenate([[0, n], self._columns.ends - self._columns.starts]).cumsum()
+        return SparseDesign(self._packed(1), self.shape[0])
+
+    def _packed(self, ones: int) -> SparseColumns:
+        """A contiguous copy, after that many (no or one) columns of ones."""
+        n = self.shape[0] * ones
+        pointers = np.concatenate([[0, n][: 1 + ones], self._lengths]).cumsum()
         values, rows = np.empty(pointers[-1]), np.empty(pointers[-1], np.uint32)
         values[:n], rows[:n] = 1.0, np.arange(n)
         _pack(self._columns, values[n:], rows[n:])
-        return SparseDesign(SparseColumns(read_only(values), read_only(rows), pointers[:-1], pointers[1:]), n)
+        return SparseColumns(read_only(values), read_only(rows), pointers[:-1], pointers[1:])
 
     def gram(self, weights: Floats, out: Floats, first: int = 0) -> None:
         n, p = self.shape
@@ -139,19 +180,21 @@ class SparseDesign(Design):
         return gram
 
     def _add_gram(self, tasks: Ints, scales: Floats, out: Floats, first: int) -> None:
-        # A slab of rows at a time keeps the transposed entries in cache, and the memory small.
-        n, entries = self.shape[0], self.entries
-        slab = min(n, max(64, n * max(SLAB_ENTRIES, 20 * len(tasks)) // max(entries, 1)))
-        room, spans = min(entries, slab * len(tasks)), np.empty((slab, 2), np.uint64)
-        by_row = np.empty(room, np.uint32), np.empty(room)
-        part = self._columns._replace(starts=self._columns.starts.copy(), ends=self._columns.starts.copy())
-        for top in range(0, n, slab):
-            _next_slab(part, self._columns.ends, top, spans)
-            _add_lower_gram(part, tasks, scales, first, top, spans, *by_row, out)
+        (n, p), (_, _, starts, ends) = self.shape, self._columns
+        # Slabs are taller where that leaves a column only a few entries in each.
+        panel = scratch(min(n, max(SLAB, min(16 * n * p // (self.entries + 1), 20 * SLAB))), LANES)
+        panel[:] = 0.0
+        slab = self._columns._replace(starts=starts.copy(), ends=starts.copy())
+        add_lower_gram(slab, ends, tasks, scales, first, panel, out)
         mirror(out.T, first, len(tasks))
 
     def gram_cost(self) -> float:
-        return self.entries * (80 + 5 * self.entries / self.shape[0]) + 20 * self.shape[1] ** 2
+        return self._gram_cost
+
+    @cached_property
+    def _gram_cost(self) -> float:
+        p = self.shape[1]
+        return float(25 * self.entries + 0.6 * self._lengths.dot(np.arange(p, dtype=float)) + 12 * p * p)
 
 
 @kernel
@@ -181,12 +224,14 @@ def _sums(columns: SparseColumns, weights: Floats, residual: Floats, centre: boo
         # Only a full column can sit far from zero; summing it about its first value keeps the digits.
         origin = values[0] if centre and len(rows) == n else 0.0
         mean = square = correlation = 0.0
-        for t in range(len(rows)):
+        t = np.uint64(0)
+        while t < np.uint64(len(rows)):  # not a range, which LLVM would turn into slow vector gathers
             x = values[t] - origin
             weighted = (weights[0] if uniform else weights[rows[t]]) * x
             mean += weighted
             square += weighted * x
             correlation += residual[rows[t]] * x
+            t += np.uint64(1)
         mean *= centre
         spread = square - mean * mean
         sums[0, j], sums[1, j], sums[2, j] = (
@@ -203,46 +248,3 @@ def _pack(columns: SparseColumns, values: Floats, rows: NDArray[np.uint32]) -> N
         for t in range(columns.starts[j], columns.ends[j]):
             values[filled], rows[filled] = columns.values[t], columns.rows[t]
             filled += 1
-
-
-@kernel
-def _next_slab(part: SparseColumns, ends: Ints, top: int, spans: NDArray[np.uint64]) -> None:
-    """Move each column of `part` on to the rows from `top`, and give each row an empty span of the right room."""
-    spans[:] = 0
-    for j in range(len(ends)):
-        t = part.starts[j] = part.ends[j]
-        while t < ends[j] and part.rows[np.uint64(t)] < top + len(spans):
-            spans[np.uint64(part.rows[np.uint64(t)] - top), 1] += np.uint64(1)
-            t += 1
-        part.ends[j] = t
-    filled = np.uint64(0)
-    for row in range(len(spans)):
-        length = spans[row, 1]
-        spans[row, 0] = spans[row, 1] = filled
-        filled += length
-
-
-@kernel
-def _add_lower_gram(
-    part: SparseColumns,
-    tasks: Ints,
-    scales: Floats,
-    first: int,
-    top: int,
-    spans: NDArray[np.uint64],
-    row_columns: NDArray[np.uint32],
-    row_values: Floats,
-    out: Floats,
-) -> None:
-    """Transpose column by column; each entry meets those already filed in its row."""
-    for j in range(len(tasks)):
-        rows, values = part.stored(j)
-        scale, target = scales[tasks[j]], out[j]
-        for t in range(len(rows)):
-            i = np.uint64(rows[t] - top)
-            x, slot = values[t] * scale[rows[t]], spans[i, 1]
-            row_columns[slot], row_values[slot] = j, x
-            spans[i, 1] = slot + np.uint64(1)
-            if j >= first:
-                for other in range(spans[i, 0], slot + np.uint64(1)):
-                    target[row_columns[other]] += x * row_values[other]

@@ -30,7 +30,7 @@ class ByActiveSet:
         """Solve at each of `lams`, into rows of `coefs` and `gaps`."""
         problem, units, count, by_rows = part.problem, part.term.units, len(part.columns), part.gram_by_rows
         gram = by_rows.buffer if by_rows else part.gram.of(part.design)
-        if self.factor is None or self.factor.vectors.shape[1] < count:
+        if self.factor is None or active_set.capacity(self.factor) < count:
             rank = len(gram) if part.term.smooth_dual else problem.n_samples
             self.factor = active_set.new_factor(len(gram), rank, self.factor)
         origin, coef, rows = part.origin.ravel(), part.coef.ravel(), coefs.reshape(len(lams), count)

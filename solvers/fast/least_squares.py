@@ -7,6 +7,7 @@ import numpy as np
 from ...problems import Problem
 from ...problems.arrays import Floats, Ints
 from ...problems.designs import DenseDesign
+from ...problems.jit import kernel
 from ...problems.penalties.elastic_net import NetTerm
 from ..inner import active_set
 from ..inner.gram import GramByRows, GrowingGram
@@ -101,19 +102,20 @@ class LeastSquares(Restricted):
             if len(self.columns) > MAX_GRAM_COLUMNS:
                 self.gram = GrowingGram(self.weights)  # frees the old one
             done += self.by_descent.solve(self, lams[done:], tol, with_gram, coefs[done:], gaps[done:])
-        if not self.problem.convex:
-            return Solutions(coefs, self.intercept[None].repeat(count, 0), gaps)
-        gaps /= self.problem.scale
-        if not (self.provable(lams[-1]) and self._rounding(coefs[-1]) < 0.01 * tol):
+        problem = self.problem
+        if problem.convex and self.provable(lams[-1]):
+            _relate(
+                gaps,
+                problem.scale,
+                tol,
+                coefs[-1],
+                self.columns,
+                problem.centred.curvatures,
+                problem.centred.means,
+            )
+        elif problem.convex:
             gaps[:] = np.nan
         return Solutions(coefs, self.intercept[None].repeat(count, 0), gaps)
-
-    def _rounding(self, coef: Floats) -> float:
-        """About how far a gap computed from a Gram matrix, or from running sums, may be off."""
-        assert self.design is not None
-        squares = self.curvatures if self.design.means is None else self.curvatures + self.design.means**2
-        sizes, norms = np.abs(coef).ravel(), np.sqrt(squares).repeat(coef.shape[1])
-        return 1e-15 * float(sizes.dot(norms) * sizes.sum() * norms.max()) / self.problem.scale
 
     def residuals(self, solutions: Solutions) -> Floats:
         assert self.design is not None
@@ -123,3 +125,17 @@ class LeastSquares(Restricted):
         residuals *= -self.weights
         residuals += self.problem.null.residual
         return residuals
+
+
+@kernel
+def _relate(
+    gaps: Floats, scale: float, tol: float, coef: Floats, columns: Ints, curvatures: Floats, means: Floats
+) -> None:
+    """Make the gaps relative, or NaN if the rounding of a Gram matrix or of running sums could be hiding them."""
+    reach = size = largest = 0.0
+    for q, j in enumerate(columns):
+        norm = math.sqrt(curvatures[j] + means[j] ** 2)
+        for k in range(coef.shape[1]):
+            reach, size, largest = reach + abs(coef[q, k]) * norm, size + abs(coef[q, k]), max(largest, norm)
+    for i in range(len(gaps)):
+        gaps[i] = gaps[i] / scale if 1e-15 * reach * size * largest < 0.01 * tol * scale else np.nan

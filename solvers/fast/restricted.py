@@ -47,6 +47,8 @@ class Restricted(ABC):
     def grow(self, blocks: Ints, start: Floats | None = None) -> None:
         whole = self.whole_term
         new = whole.columns_of(blocks)
+        if new is blocks:
+            new = blocks = self.problem.centred.design.best_order(blocks)
         self.blocks, self.columns = np.concatenate([self.blocks, blocks]), np.concatenate([self.columns, new])
         self.design = self.problem.centred.design.take(self.columns, self.design)
         self.term = whole.select(whole.units_of(self.blocks))

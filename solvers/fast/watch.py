@@ -15,6 +15,9 @@ from ...problems import Problem
 from ...problems.arrays import Floats, Ints, Mask
 from ...problems.jit import kernel
 from ...problems.penalties import Separable
+from ..inner.ranking import keep_highest
+
+CHUNK = 64  # scores that are tested together, since most hold nothing of interest
 
 
 class Pass(NamedTuple):
@@ -30,10 +33,11 @@ class Watch:
         scores = self.scores(problem.centred.null_correlations)
         self.last = self.before = Pass(float(scores.max()), problem.null.residual, scores)
         # Constant columns never enter, whatever rounding makes of their correlations.
+        curvatures, tasks = problem.centred.curvatures[:, None], self.term.tasks
         self.outside: Mask = self.term.nonzero_blocks(
-            problem.centred.curvatures[:, None].repeat(self.term.tasks, 1)
+            curvatures if tasks == 1 else curvatures.repeat(tasks, 1)
         )
-        self.passes, self._found = 1.0, np.empty(len(scores) + 1, np.int64)
+        self.passes, self._found = 1.0, (np.empty(len(scores) + 1, np.int64), np.empty(len(scores) + 1))
 
     def scores(self, correlations: Floats) -> Floats:
         scores = np.empty(self.term.units.length())
@@ -57,23 +61,22 @@ class Watch:
         last, before = self.last, self.before
         if not lam < last.lam < before.lam:
             return last.scores
-        stride = min((last.lam - lam) / (before.lam - last.lam), 1.5)
-        return last.scores + stride * (last.scores - before.scores)
+        stride, scores = min((last.lam - lam) / (before.lam - last.lam), 1.5), np.empty(len(last.scores))
+        _extrapolate(before.scores, last.scores, stride, scores)
+        return scores
 
     def count_above(self, scores: Floats, floor: float) -> int:
-        return int(np.count_nonzero((scores > floor) & self.outside))
+        return _count_above(scores, self.outside, floor)
 
     def top(self, scores: Floats, floor: float, most: int) -> Ints:
         """Up to `most` outside blocks with the highest scores above `floor`, in the order of X."""
-        found = self._found[: _above(scores, self.outside, floor, self._found) if most > 0 else 0].copy()
-        if len(found) > most > 0:
-            found = found[scores[found].argpartition(len(found) - most)[-most:]]
-            found.sort()
-        return found
+        return self._found[0][
+            : _top(scores, self.outside, floor, most, *self._found) if most > 0 else 0
+        ].copy()
 
     def doubts(self, lams: Floats, residuals: Floats) -> Ints:
         """The outside blocks that the last two passes cannot clear at every one of `lams`."""
-        mixes, bounds = np.empty((len(lams), 3)), np.zeros(len(self.outside))
+        mixes, bounds = np.empty((len(lams), 3)), np.empty(len(self.outside))
         flat = residuals.reshape(len(lams), -1)
         _mix(self.before.residual.ravel(), self.last.residual.ravel(), flat, self._inverse_weights, mixes)
         _bound(self.before.scores, self.last.scores, self._sensitivities, mixes, lams, bounds)
@@ -118,12 +121,28 @@ def _entries_by_row(units: Any, correlations: Floats, out: Floats) -> None:
 
 
 @kernel
-def _above(scores: Floats, outside: Mask, floor: float, out: Ints) -> int:
+def _extrapolate(before: Floats, last: Floats, stride: float, out: Floats) -> None:
+    for j in range(len(out)):
+        out[j] = last[j] + stride * (last[j] - before[j])
+
+
+@kernel
+def _count_above(scores: Floats, outside: Mask, floor: float) -> int:
     count = 0
     for j in range(len(scores)):
-        out[np.uint64(count)] = j
         count += (scores[j] > floor) & outside[j]
     return count
+
+
+@kernel
+def _top(scores: Floats, outside: Mask, floor: float, most: int, found: Ints, found_scores: Floats) -> int:
+    count = 0
+    for first in range(0, len(scores), CHUNK):
+        chunk, free = scores[first : first + CHUNK], outside[first : first + CHUNK]
+        for j in range(len(chunk) if _count_above(chunk, free, floor) else 0):
+            found[np.uint64(count)], found_scores[np.uint64(count)] = first + j, chunk[j]
+            count += (chunk[j] > floor) & free[j]
+    return keep_highest(found[:count], found_scores[:count], most)
 
 
 @kernel
@@ -150,7 +169,12 @@ def _mix(first: Floats, second: Floats, residuals: Floats, metric: Floats, out: 
 def _bound(
     first: Floats, second: Floats, sensitivities: Floats, mixes: Floats, lams: Floats, out: Floats
 ) -> None:
-    for row in range(len(lams)):
-        a, b, error, lam = mixes[row, 0], mixes[row, 1], mixes[row, 2], lams[row]
-        for j in range(len(out)):
-            out[j] += not a * first[j] + b * second[j] + error * sensitivities[j] <= lam
+    """Count for each block the λ at which its bound fails, a stretch that fits the cache at a time."""
+    for start in range(0, len(out), 16 * CHUNK):
+        span = slice(start, start + 16 * CHUNK)
+        older, newer, reach, failures = first[span], second[span], sensitivities[span], out[span]
+        failures[:] = 0.0
+        for row in range(len(lams)):
+            a, b, error, lam = mixes[row, 0], mixes[row, 1], mixes[row, 2], lams[row]
+            for j in range(len(failures)):
+                failures[j] += not a * older[j] + b * newer[j] + error * reach[j] <= lam

@@ -9,16 +9,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...problems.arrays import Floats, Ints, scratch
+from ...problems.arrays import Floats, Ints
 from ...problems.jit import kernel
+from ...problems.memory import scratch, square_scratch
 from ...problems.penalties.elastic_net import NetUnits
-from .cholesky import backward, delete, dot, forward, forward_four
+from ...problems.simd import LANES
+from .cholesky import backward, delete, dot, forward, forward_panel
 
 BATCH = 32
 DEPENDENT = 1e-12  # a column whose distance² from the active ones is this share of its norm² depends on them
 _ZERO: Any = np.int64(0)  # a literal would make numba compile each callee a second time
-_SIGNS, _SOLVED, _TARGET, _COSINES, _SINES, _EXCESS, NORMS, _SIDES = range(8)
-SPARE = _SIDES + 4  # two rows for callers
+_SIGNS, _SOLVED, _TARGET, _COSINES, _SINES, _EXCESS, NORMS, SPARE = range(8)  # two spare rows, for callers
+PANEL_FROM = 4  # newcomers, from which solving for them together is faster
 
 
 class Factor(NamedTuple):
@@ -27,22 +29,30 @@ class Factor(NamedTuple):
     L: Floats
     active: Ints  # the active coefficients in the order of L, then candidates
     vectors: Floats  # rows named above; signs, excess and norms are by coefficient, the others by place in L
+    panel: Floats  # scratch for `forward_panel`
+    places: Ints  # 0, 1, 2, …
     held: Floats  # how many rows of L are valid, and the ridge that they include
 
 
 def new_factor(capacity: int, rank: int, smaller: Factor | None = None) -> Factor:
     """For up to `capacity` coefficients, of which at most `rank` are independent. It takes over from `smaller`."""
-    rows = min(capacity, rank)
+    rows = min(capacity, rank) + 1  # a newcomer is tried below the triangle
     active, vectors = np.empty(capacity + BATCH, np.int64), np.empty((SPARE + 2, capacity))
-    if smaller is None:
-        # A stride of a power of two would send every row to one set of the cache.
-        return Factor(scratch(rows, rows | 8), active, vectors, np.array([0.0, np.nan]))
-    L, size = smaller.L, int(smaller.held[0])
-    if rows > len(L):
-        L = scratch(rows, rows | 8)
-        L[:size, :size] = smaller.L[:size, :size]
-    active[:size] = smaller.active[:size]
-    return Factor(L, active, vectors, smaller.held)
+    if smaller is not None:
+        size = int(smaller.held[0])
+        active[:size] = smaller.active[:size]
+        if rows <= len(smaller.L):
+            return smaller._replace(active=active, vectors=vectors)
+    larger = Factor(
+        square_scratch(rows), active, vectors, scratch(rows, LANES), np.arange(rows), np.array([0.0, np.nan])
+    )
+    if smaller is not None:
+        larger.L[:size, :size], larger.held[:] = smaller.L[:size, :size], smaller.held
+    return larger
+
+
+def capacity(factor: Factor) -> int:
+    return len(factor.active) - BATCH
 
 
 @kernel
@@ -83,7 +93,10 @@ def settle(
     correlations: Floats,
     foretold: bool,
 ) -> None:
-    """`minimise`, with `ridge` in place of λ·l2. A coefficient whose entry in the factor's norms is zero stays out."""
+    """`minimise`, with `ridge` in place of λ·l2.
+
+    A coefficient stays out if its entry in the factor's norms is zero.
+    """
     size = _resume(gram, origin, units, lam, ridge, factor, coef)
     batch, stalls = BATCH, 0
     for attempt in range(50 + 10 * len(coef)):
@@ -172,29 +185,29 @@ def _admit(
     gram: Floats, origin: Floats, units: NetUnits, lam: float, factor: Factor, size: int, count: int
 ) -> int:
     """Append the `count` listed candidates to the factor, but for those that depend on it."""
-    L, active, sides = factor.L, factor.active, factor.vectors[_SIDES:SPARE]
+    L, active, panel = factor.L, factor.active, factor.panel
     signs, solved, end = factor.vectors[_SIGNS], factor.vectors[_SOLVED], size + count
-    for first in range(size, end, 4):
-        width, known = min(4, end - first), size
-        for t in range(4 if width > 1 else 1):
-            row, side = gram[active[first + min(t, width - 1)]], sides[t]
+    for first in range(size, end, LANES):
+        width = min(LANES, end - first)
+        known = size if width >= PANEL_FROM else 0  # the entries of each new row that are solved together
+        for q in range(LANES if known else 0):
+            source = gram[active[first + min(q, width - 1)]]
             for i in range(known):
-                side[i] = row[np.uint64(active[i])]
-        if width > 1:
-            forward_four(L, known, sides)
-        for t in range(width):
-            j, side = active[first + t], sides[t]
-            for i in range(known, size):
-                side[i] = gram[j, active[i]]
-            forward(L, known - known % 4 if width > 1 else 0, size, side)
+                panel[i, q] = source[np.uint64(active[i])]
+        forward_panel(L, factor.places[:known], panel)
+        for q in range(width):
+            j, row = active[first + q], L[size]
+            source = gram[j]
+            for i in range(known):
+                row[i] = panel[i, q]
+            for i in range(np.uint64(known), np.uint64(size)):
+                row[i] = source[np.uint64(active[i])]
+            forward(L, known, size, row)
             diagonal = gram[j, j] + factor.held[1] * units.weights[j]
-            distance = diagonal - dot(side, side, size)
-            if size == len(L) or not distance > DEPENDENT * diagonal:
+            distance = diagonal - dot(row, row, size)
+            if size == len(L) - 1 or not distance > DEPENDENT * diagonal:
                 signs[j] = 0.0
                 continue
-            row = L[size]
-            for i in range(size):
-                row[i] = side[i]
             row[size], active[size] = math.sqrt(distance), j
             pull = origin[j] - lam * units.l1 * units.weights[j] * signs[j]
             solved[size] = (pull - dot(row, solved, size)) / row[size]

@@ -1,20 +1,23 @@
 """A Cholesky factor L, stored by rows, that gains and loses rows.
 
-Each kernel handles four rows at a time, so that a loaded number serves several multiplications.
+Each kernel handles several rows at a time, so that a loaded number serves several multiplications.
 """
 
 import math
 
-from ...problems.arrays import Floats
+from ...problems.arrays import Floats, Ints
+from ...problems.designs.products import TILE, six_by_panel
 from ...problems.jit import kernel
+from ...problems.simd import LANES, load, load_some, store, total
 
 
 @kernel
 def dot(a: Floats, b: Floats, length: int) -> float:
-    total = 0.0
-    for i in range(length):
-        total += a[i] * b[i]
-    return total
+    whole = length - length % LANES
+    sums = load_some(a[whole:length]) * load_some(b[whole:length])
+    for i in range(0, whole, LANES):
+        sums = sums + load(a, i) * load(b, i)
+    return total(sums)
 
 
 @kernel
@@ -23,67 +26,53 @@ def forward(L: Floats, first: int, size: int, x: Floats) -> None:
     while first + 4 <= size:
         i = first
         a, b, c, d = L[i], L[i + 1], L[i + 2], L[i + 3]
-        sa = sb = sc = sd = 0.0
-        for j in range(i):
-            sa, sb, sc, sd = sa + a[j] * x[j], sb + b[j] * x[j], sc + c[j] * x[j], sd + d[j] * x[j]
-        _finish_four(L, i, x, sa, sb, sc, sd)
+        whole = i - i % LANES
+        tail = load_some(x[whole:i])
+        sa, sb = load_some(a[whole:i]) * tail, load_some(b[whole:i]) * tail
+        sc, sd = load_some(c[whole:i]) * tail, load_some(d[whole:i]) * tail
+        for j in range(0, whole, LANES):
+            some = load(x, j)
+            sa, sb, sc, sd = (
+                sa + load(a, j) * some,
+                sb + load(b, j) * some,
+                sc + load(c, j) * some,
+                sd + load(d, j) * some,
+            )
+        xa = (x[i] - total(sa)) * (1 / a[i])
+        xb = (x[i + 1] - total(sb) - b[i] * xa) * (1 / b[i + 1])
+        xc = (x[i + 2] - total(sc) - c[i] * xa - c[i + 1] * xb) * (1 / c[i + 2])
+        xd = (x[i + 3] - total(sd) - d[i] * xa - d[i + 1] * xb - d[i + 2] * xc) * (1 / d[i + 3])
+        x[i], x[i + 1], x[i + 2], x[i + 3] = xa, xb, xc, xd
         first += 4
     for i in range(first, size):
         x[i] = (x[i] - dot(L[i], x, i)) / L[i, i]
 
 
 @kernel
-def _finish_four(L: Floats, i: int, x: Floats, sa: float, sb: float, sc: float, sd: float) -> None:
-    xa = (x[i] - sa) * (1 / L[i, i])
-    xb = (x[i + 1] - sb - L[i + 1, i] * xa) * (1 / L[i + 1, i + 1])
-    xc = (x[i + 2] - sc - L[i + 2, i] * xa - L[i + 2, i + 1] * xb) * (1 / L[i + 2, i + 2])
-    xd = (x[i + 3] - sd - L[i + 3, i] * xa - L[i + 3, i + 1] * xb - L[i + 3, i + 2] * xc) * (
-        1 / L[i + 3, i + 3]
-    )
-    x[i], x[i + 1], x[i + 2], x[i + 3] = xa, xb, xc, xd
-
-
-@kernel
-def four_by_four(
-    w: Floats, x: Floats, y: Floats, z: Floats, a: Floats, b: Floats, c: Floats, d: Floats, length: int
-) -> tuple[float, ...]:
-    """The sixteen products of w, x, y, z with a, b, c, d, from eight loads a step."""
-    wa = wb = wc = wd = xa = xb = xc = xd = ya = yb = yc = yd = za = zb = zc = zd = 0.0
-    for t in range(length):
-        wa, wb, wc, wd = wa + w[t] * a[t], wb + w[t] * b[t], wc + w[t] * c[t], wd + w[t] * d[t]
-        xa, xb, xc, xd = xa + x[t] * a[t], xb + x[t] * b[t], xc + x[t] * c[t], xd + x[t] * d[t]
-        ya, yb, yc, yd = ya + y[t] * a[t], yb + y[t] * b[t], yc + y[t] * c[t], yd + y[t] * d[t]
-        za, zb, zc, zd = za + z[t] * a[t], zb + z[t] * b[t], zc + z[t] * c[t], zd + z[t] * d[t]
-    return wa, wb, wc, wd, xa, xb, xc, xd, ya, yb, yc, yd, za, zb, zc, zd
-
-
-@kernel
-def forward_four(L: Floats, size: int, sides: Floats) -> None:
-    """`forward` on the first four rows of `sides`, as far as whole fours of L's rows go."""
-    w, x, y, z = sides[0], sides[1], sides[2], sides[3]
-    for i in range(0, size - 3, 4):
-        sums = four_by_four(w, x, y, z, L[i], L[i + 1], L[i + 2], L[i + 3], i)
-        _finish_four(L, i, w, sums[0], sums[1], sums[2], sums[3])
-        _finish_four(L, i, x, sums[4], sums[5], sums[6], sums[7])
-        _finish_four(L, i, y, sums[8], sums[9], sums[10], sums[11])
-        _finish_four(L, i, z, sums[12], sums[13], sums[14], sums[15])
+def forward_panel(L: Floats, rows: Ints, panel: Floats) -> None:
+    """`forward` on each column of the panel. `rows` counts from zero up to the order of L."""
+    for first in range(0, len(rows), TILE):
+        sums = six_by_panel(L, rows[first:], 0, panel[:first])
+        for i in range(first, min(first + TILE, len(rows))):
+            rest = load(panel, i * LANES) - sums[i - first]
+            for j in range(first, i):
+                rest = rest - L[i, j] * load(panel, j * LANES)
+            store(panel, i * LANES, (1 / L[i, i]) * rest)
 
 
 @kernel
 def backward(L: Floats, size: int, x: Floats) -> None:
     """x ← L⁻ᵀx."""
-    while size >= 4:
-        size -= 4
-        i = size
+    for i in range(size - 4, -1, -4):
         a, b, c, d = L[i], L[i + 1], L[i + 2], L[i + 3]
-        xd = x[i + 3] / d[i + 3]
-        xc = (x[i + 2] - d[i + 2] * xd) / c[i + 2]
-        xb = (x[i + 1] - d[i + 1] * xd - c[i + 1] * xc) / b[i + 1]
-        xa = (x[i] - d[i] * xd - c[i] * xc - b[i] * xb) / a[i]
+        xd = x[i + 3] * (1 / d[i + 3])
+        xc = (x[i + 2] - d[i + 2] * xd) * (1 / c[i + 2])
+        xb = (x[i + 1] - d[i + 1] * xd - c[i + 1] * xc) * (1 / b[i + 1])
+        xa = (x[i] - d[i] * xd - c[i] * xc - b[i] * xb) * (1 / a[i])
         x[i], x[i + 1], x[i + 2], x[i + 3] = xa, xb, xc, xd
         for j in range(i):
             x[j] -= a[j] * xa + b[j] * xb + c[j] * xc + d[j] * xd
-    for i in range(size - 1, -1, -1):
+    for i in range(size % 4 - 1, -1, -1):
         x[i] /= L[i, i]
         for j in range(i):
             x[j] -= L[i, j] * x[i]

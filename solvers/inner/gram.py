@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from ...problems.arrays import Floats, Ints, Mask, scratch
+from ...problems.arrays import Floats, Ints, Mask
 from ...problems.designs import DenseDesign, Design
 from ...problems.jit import kernel
+from ...problems.memory import square_scratch
 
 
 class GrowingGram:
@@ -18,7 +19,7 @@ class GrowingGram:
         size, count = self.size, design.shape[1]
         if count > len(self.buffer):
             old, capacity = self.buffer, count + min(count // 2 + 64, 500) * (size > 0)
-            self.buffer = scratch(capacity, capacity | 8)
+            self.buffer = square_scratch(capacity)
             self.buffer[:size, :size] = old[:size, :size]
         if count > size:
             design.gram(self.weights, self.buffer, size)
@@ -50,7 +51,7 @@ class GramByRows:
 
     def __init__(self, design: DenseDesign, weights: Floats) -> None:
         p = design.shape[1]
-        self.design, self.weights, self.buffer = design, weights, scratch(p, p | 8)
+        self.design, self.weights, self.buffer = design, weights, square_scratch(p)
         self.missing: Mask = np.ones(p, bool)
 
     def fetch(self, rows: Ints) -> None:

@@ -1,0 +1,86 @@
+"""Products of sparse columns with a dense panel of `LANES` vectors, which cost little more than with one."""
+
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..jit import inlined, kernel
+from ..simd import LANES, add_into, load, load_some, splat, store
+
+
+@inlined
+def _column_by_panel(columns: Any, j: int, scales: Floats, top: int, panel: Floats) -> Any:
+    """Column j, times `scales` if there are any, times a panel whose first row is `top`."""
+    rows, values = columns.stored(j)
+    even = odd = splat(0.0)  # two sums, so that each addition need not wait for the last
+    for t in range(len(rows)):
+        value = values[t] * scales[rows[t]] if len(scales) else values[t]
+        even, odd = odd, even + value * load(panel, (rows[t] - top) * LANES)
+    return even + odd
+
+
+@kernel
+def correlate_panel(columns: Any, panel: Floats, first: int, out: Floats, part: int, parts: int) -> None:
+    """Add Xᵀ·panel to the columns of `out` from `first` on, for one part of its rows."""
+    for j in range(part, len(out), parts):
+        add_into(out[j, first:], _column_by_panel(columns, j, panel[0, :0], 0, panel))
+
+
+@kernel
+def combine_panel(columns: Any, coef: Floats, first: int, panel: Floats) -> None:
+    """Add X times the columns of `coef` from `first` on to the panel."""
+    for j in range(len(coef)):
+        rows, values = columns.stored(j)
+        weights, used = load_some(coef[j, first:]), False
+        for k in range(first, min(first + LANES, coef.shape[1])):
+            used |= coef[j, k] != 0
+        for t in range(len(rows) if used else 0):
+            store(panel, rows[t] * LANES, load(panel, rows[t] * LANES) + values[t] * weights)
+
+
+@kernel
+def add_lower_gram(
+    slab: Any, ends: Ints, tasks: Ints, scales: Floats, first: int, panel: Floats, out: Floats
+) -> None:
+    """Add to the rows of `out` from `first` on, a slab of X's rows at a time. `panel` comes in, and leaves, as zeros.
+
+    Each column is read once for every panel before it, so the longest should come first.
+    """
+    for top in range(0, scales.shape[1], len(panel)):
+        _next_slab(slab, ends, top + len(panel))
+        for i in range(0, len(tasks), LANES):
+            stop = min(i + LANES, len(tasks))
+            for j in range(i, stop):
+                rows, values = slab.stored(j)
+                scale, lane = scales[tasks[j]], panel[:, j - i]
+                for t in range(len(rows)):
+                    lane[np.uint64(rows[t] - top)] = values[t] * scale[rows[t]]
+            for j in range(max(i, first), len(tasks)):
+                add_into(out[j, i:stop], _column_by_panel(slab, j, scales[tasks[j]], top, panel))
+            _clear(slab, i, stop, top, panel)
+
+
+@inlined
+def _next_slab(slab: Any, ends: Ints, bottom: int) -> None:
+    for j in range(len(ends)):
+        low, high = slab.ends[j], ends[j]
+        slab.starts[j] = low
+        while low < high and slab.rows[high - 1] >= bottom:
+            middle = (low + high) // 2
+            low, high = (middle + 1, high) if slab.rows[middle] < bottom else (low, middle)
+        slab.ends[j] = high
+
+
+@inlined
+def _clear(slab: Any, first: int, stop: int, top: int, panel: Floats) -> None:
+    filled = 0
+    for j in range(first, stop):
+        filled += slab.ends[j] - slab.starts[j]
+    if filled > len(panel):
+        for row in range(len(panel)):
+            store(panel, row * LANES, splat(0.0))
+        return
+    for j in range(first, stop):
+        for row in slab.stored(j)[0]:
+            panel[np.uint64(row - top), j - first] = 0.0

@@ -1,0 +1,27 @@
+"""Large work arrays."""
+
+import numpy as np
+
+from .arrays import Floats
+from .jit import kernel
+
+CACHE_LINE, HUGE_PAGE = 8, 2**18  # in float64s
+
+
+def scratch(rows: int, columns: int) -> Floats:
+    """An uninitialised, aligned matrix. A large one lies on huge pages, whose first use costs a tenth as much."""
+    size = rows * columns
+    unit = CACHE_LINE if size < HUGE_PAGE // 2 else HUGE_PAGE
+    buffer = np.empty((size // unit + 2) * unit)  # NumPy asks for huge pages from two of them up
+    first = _first_aligned(buffer, unit)
+    return buffer[first : first + size].reshape(rows, columns)
+
+
+def square_scratch(order: int) -> Floats:
+    """Its rows are an odd number of cache lines long, as a power of two would send them all to one set of the cache."""
+    return scratch(order, -(-order // CACHE_LINE) * CACHE_LINE | CACHE_LINE)
+
+
+@kernel
+def _first_aligned(buffer: Floats, unit: int) -> int:
+    return -(np.int64(buffer.ctypes.data) // 8) % unit  # type: ignore[return-value]
