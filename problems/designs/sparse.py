@@ -144,7 +144,7 @@ class SparseDesign(Design):
             SparseColumns(values, rows, starts[columns], ends[columns]), self.shape[0], means
         )
         # A growing take is a working set, which is read many times.
-        if known is not None and 10 * SHORT < len(columns) and taken.entries < SHORT * len(columns):
+        if known is not None and len(columns) > 10 * SHORT and taken.entries < SHORT * len(columns):
             taken._columns = taken._packed(0)
         return taken
 
