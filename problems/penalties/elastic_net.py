@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Floats, Ints, Mask, as_number, as_weights
 from ..jit import kernel_type
 from .base import Penalty, Term
-from .separable import Face, Separable, largest_entry, one_coefficient_each
+from .separable import Separable, largest_entry, one_coefficient_each
 
 # No λ makes ridge zero; like glmnet, start its path where this much l1 would.
 RIDGE_L1_RATIO = 1e-3
@@ -88,8 +88,17 @@ class NetUnits(NamedTuple):
         excess = max(scale * self.pull(u, correlations[u]) - rate * self.l1, 0.0)
         return excess * excess / (2 * rate * self.l2) if rate * self.l2 > 0 else 0.0
 
+    def radial(self, u: int, norm: float, lam: float) -> tuple[float, float]:
+        rate = lam * self.weights[u]
+        return rate * (self.l1 + self.l2 * norm), rate * self.l2
+
+    def stops(self, u: int, lam: float) -> bool:
+        return self.positive[u] or lam * self.weights[u] * self.l1 > 0  # type: ignore[no-any-return]
+
 
 class NetTerm(Separable):
+    radial = True
+
     def __init__(self, units: NetUnits, tasks: int) -> None:
         self.units, self.tasks, self.smooth_dual = units, tasks, units.l2 > 0
 
@@ -101,13 +110,6 @@ class NetTerm(Separable):
         weights, positive, l1, l2 = self.units
         return NetUnits(
             np.append(np.zeros(count), weights), np.append(np.zeros(count, bool), positive), l1, l2
-        )
-
-    def face(self, coef: Floats, lam: float) -> Face:
-        members = np.flatnonzero(coef)
-        values, rates = coef[members], lam * self.units.weights[members]
-        return Face(
-            members, rates * (self.units.l1 * np.sign(values) + self.units.l2 * values), rates * self.units.l2
         )
 
     def has_entries(self) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Floats, Ints, Mask
 from ..jit import kernel_type
 from .base import Penalty, Term
-from .separable import Face, Separable
+from .separable import Separable
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,10 @@ class GroupUnits(NamedTuple):
         return len(self.weights)
 
     def size(self, u: int) -> int:
-        return self.starts[u + 1] - self.starts[u]  # type: ignore[no-any-return]
+        return self.starts[np.uint64(u + 1)] - self.starts[np.uint64(u)]  # type: ignore[no-any-return]
 
     def member(self, u: int, t: int) -> int:
-        return self.members[self.starts[u] + t]  # type: ignore[no-any-return]
+        return np.uint64(self.members[np.uint64(self.starts[np.uint64(u)] + t)])  # type: ignore[return-value]
 
     def norm(self, u: int, vector: Floats) -> float:
         total = 0.0
@@ -97,31 +97,15 @@ class GroupUnits(NamedTuple):
     def surplus(self, u: int, correlations: Floats, scale: float, lam: float) -> float:
         return 0.0
 
+    def radial(self, u: int, norm: float, lam: float) -> tuple[float, float]:
+        return lam * self.weights[u], 0.0
 
-class GroupFace(Face):
-    """A norm curves only across its own direction u: its Hessian is (I − u·uᵀ) ÷ ‖β_g‖."""
-
-    def __init__(self, members: Ints, values: Floats, sizes: Ints, rates: Floats) -> None:
-        self.sizes, self.starts = sizes, sizes.cumsum() - sizes
-        norms = np.sqrt(self._sums(values * values))
-        self.along, self.stiffness = values / norms, rates.repeat(sizes) / norms
-        super().__init__(members, self.stiffness * values, self.stiffness * (1 - self.along**2))
-
-    def _sums(self, values: Floats) -> Floats:
-        return np.add.reduceat(values, self.starts).repeat(self.sizes)
-
-    def bend(self, direction: Floats) -> Floats:
-        return self.stiffness * (direction - self.along * self._sums(self.along * direction))
-
-    def crossings(self, coef: Floats, step: Floats) -> int:
-        return int(np.count_nonzero(self._sums(coef * (coef + step)) < 0))
+    def stops(self, u: int, lam: float) -> bool:
+        return lam * self.weights[u] > 0  # type: ignore[no-any-return]
 
 
 class GroupTerm(Separable):
-    def face(self, coef: Floats, lam: float) -> Face:
-        units = np.flatnonzero(self.nonzero_blocks(coef))
-        members = self.members(units)
-        return GroupFace(members, coef[members], self._sizes(units), lam * self.units.weights[units])
+    radial = True
 
     def _sizes(self, units: Ints) -> Ints:
         return self.units.starts[units + 1] - self.units.starts[units]  # type: ignore[no-any-return]

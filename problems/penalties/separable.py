@@ -10,6 +10,11 @@ Such a penalty supplies a kernel type, `units`, that works on flat arrays (colum
                                              `slack` in norm; zero if it is unpenalised
     breach(u, coef, correlations, lam)       its distance from the KKT conditions
     surplus(u, correlations, scale, lam)     the finite part of its conjugate at scale·correlations
+
+If the penalty is `radial`, a convex function of each unit's norm, there are two more:
+
+    radial(u, norm, lam)                     its first and second derivatives in that norm
+    stops(u, lam)                            whether zero is a kink or a bound
 """
 
 from abc import abstractmethod
@@ -28,23 +33,10 @@ def one_coefficient_each(units: Class) -> Class:
     return units
 
 
-class Face:
-    """The penalty around a point, on the non-zero coefficients, where it is smooth. Here its Hessian is diagonal."""
-
-    def __init__(self, members: Ints, gradient: Floats, diagonal: Floats) -> None:
-        self.members, self.gradient, self.diagonal = members, gradient, diagonal
-
-    def bend(self, direction: Floats) -> Floats:
-        """The Hessian times a direction."""
-        return self.diagonal * direction
-
-    def crossings(self, coef: Floats, step: Floats) -> int:
-        """How many coefficients a step takes off the face."""
-        return int(np.count_nonzero(coef * (coef + step) < 0))
-
-
 class Separable(Term):
     """Working sets take whole blocks: a column of X with all its tasks, or a group of columns."""
+
+    radial = False
 
     def __init__(self, units: Any, tasks: int) -> None:
         self.units, self.tasks = units, tasks
@@ -104,10 +96,6 @@ class Separable(Term):
         """`guess`, with the units that are zero in `coef`, or have passed through zero since, at zero."""
         stop_at_zero(self.units, guess.ravel(), coef.ravel())
         return guess
-
-    def face(self, coef: Floats, lam: float) -> Face | None:
-        """For a flat `coef`; None if the penalty offers no second-order model."""
-        return None
 
     def tangent(self, coef: Floats, lam: float) -> "Separable":
         """A convex penalty that majorises this one and touches it at `coef`."""

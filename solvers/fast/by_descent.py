@@ -1,6 +1,6 @@
 """Least squares on a working set by coordinate descent, carrying what it learns from one λ to the next."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -8,107 +8,145 @@ from ...problems import Problem
 from ...problems.arrays import Floats, Ints
 from ...problems.certificate import kkt_scale
 from ...problems.designs import DenseDesign
+from ...problems.jit import kernel
 from ...problems.penalties.elastic_net import NetTerm
 from ..deadline import out_of_time
-from ..inner.conjugate import descend_by_faces
 from ..inner.coordinate import Descent, descent_on
-from ..inner.gap import quadratic_gap
-from ..inner.models import Covariance, Naive, covariance_model, naive_model, read_correlations
-from .forecast import Forecast
+from ..inner.gap import Gap, Stationarity
+from ..inner.methods import method_for
+from ..inner.models import Covariance, Naive, covariance_model, naive_model
+from .forecast import Forecast, no_forecast, reshaped
 from .plan import sweep_cost
 
 if TYPE_CHECKING:
     from .least_squares import LeastSquares
 
 SWEEPS_AT_A_TIME = 2000
+WORK_AT_A_TIME = 1e9  # entries read between looks at the clock: a tenth of a second
+MOST_STALLS = 8
+AIM = 0.8  # of the tolerance, since the error follows the breach only roughly
 
 
 class ByDescent:
     def __init__(self, problem: Problem) -> None:
-        self.forecast = Forecast(curved=not isinstance(problem.term, NetTerm))
+        self.forecast = no_forecast(curved=not isinstance(problem.term, NetTerm))
         self.expected_sweeps = 40.0 if isinstance(problem.centred.design, DenseDesign) else 25.0
-        self.strictness = 1.0  # the breach that passed last time, relative to `accuracy`
+        self.strictness = 1.0  # the breach that was needed last time, relative to the goal's estimate
+        self.curvatures = np.empty((0, problem.fit.tasks))  # of the leading columns
 
     def changed(self, columns: int, kept: Ints | None) -> None:
         self.descent: Descent | None = None
-        self.forecast.reshape(columns, kept)
+        self.forecast = reshaped(self.forecast, (columns, self.curvatures.shape[1]), kept)
+        if kept is not None:
+            self.curvatures = self.curvatures[kept[kept < len(self.curvatures)]]
 
     def solve(
         self, part: "LeastSquares", lams: Floats, tol: float, with_gram: bool, coefs: Floats, gaps: Floats
     ) -> int:
-        """Solve at the first few `lams`, into rows of `coefs` and `gaps`, and say how many."""
-        if (gap := self._descend(part, float(lams[0]), tol, with_gram)) is None:
-            return 0
-        coefs[0], gaps[0] = part.coef, gap
-        return 1
+        """Solve at the first few `lams`, into rows of `coefs` and `gaps`, and say how many.
 
-    def _descent(self, part: "LeastSquares", with_gram: bool) -> Descent:
-        """Coordinate descent at the current point, with what the last λ computed about the same columns."""
+        None are solved if descent proves so slow that a Gram matrix now pays.
+        """
         assert part.design is not None
-        design, count, coef = part.design, len(part.columns), part.coef.ravel()
+        if self.descent is None or isinstance(self.descent.model, Covariance) != with_gram:
+            self.descent = self._prepare(part, with_gram)
+        problem, size = part.problem, part.coef.size
+        cost = size * len(part.columns) if with_gram else sweep_cost(part.design) * problem.fit.tasks
+        if lams[0] > 0 and not lams[-1] > 0:  # zero has another goal
+            lams = lams[lams > 0]
+        goal, rows = _goal(part, lams[0]), coefs.reshape(len(coefs), size)
+        spent, best, stalls = 0, np.inf, 0
+        while True:
+            sweeps = SWEEPS_AT_A_TIME if with_gram else max(spent, 2 * int(self.expected_sweeps))
+            sweeps = min(sweeps, SWEEPS_AT_A_TIME)
+            batch = lams[: 1 + int(WORK_AT_A_TIME / (sweeps * cost))]
+            done, made, self.strictness = _follow(
+                self.method, self.descent, self.origin, self.forecast, problem.convex,
+                goal, tol, self.strictness, sweeps, not spent, batch, rows, gaps,
+            )  # fmt: skip
+            spent += made
+            part.work += made * (size**2 if with_gram else part.design.entries)
+            # Only rounding stops the error from falling, and then there is nothing more to gain.
+            best, stalls = min(best, gaps[0]), 0 if gaps[0] < best else stalls + 1
+            if done or stalls > MOST_STALLS or out_of_time():
+                break
+            if not with_gram:
+                self.expected_sweeps = max(self.expected_sweeps, 1.5 * spent)
+                if part.wants_gram():
+                    return 0
+        done = max(done, 1)
+        memory = 0.6**done
+        self.expected_sweeps = memory * self.expected_sweeps + (1 - memory) * spent / done
+        if problem.convex:
+            gaps[:done] *= problem.scale
+        return done
+
+    def _prepare(self, part: "LeastSquares", with_gram: bool) -> Descent:
+        """Set up on the present columns. `origin` is the model's state at β = 0."""
+        assert part.design is not None
+        coef, tasks = part.coef.ravel(), part.coef.shape[1]
         model: Covariance | Naive
         if with_gram:
-            gram = part.gram.of(design)
-            state = part.origin - gram[:count, :count] @ part.coef
+            model = covariance_model(part.gram.of(part.design), part.origin)
         else:
-            state = part.problem.null.residual - design.matvec(part.coef) * part.weights
-        if self.descent is not None and isinstance(self.descent.model, Covariance) == with_gram:
-            self.descent.trial[:] = coef
-            if with_gram:
-                self.descent.model.state[:] = state.T
-            else:
-                self.descent.model.state[:, :-1], self.descent.model.state[:, -1] = state, 0.0
-            return self.descent
-        if with_gram:
-            model = covariance_model(gram, state)
-        else:
-            model = naive_model(design, np.arange(coef.size), state, part.weights[None])
-        self.descent = descent_on(model, part.term.units, part.curvatures.repeat(part.coef.shape[1]), coef)
-        return self.descent
+            model = naive_model(
+                part.design, np.arange(coef.size), part.problem.null.residual, part.weights[None]
+            )
+        descent = descent_on(
+            model, part.term.units, part.curvatures.repeat(tasks), coef, self.curvatures.ravel()
+        )
+        self.curvatures, self.origin = descent.curvatures.reshape(-1, tasks), model.state.copy()
+        self.method = method_for(descent, part.term, part.plan.cycling)
+        return descent
 
-    def _descend(self, part: "LeastSquares", lam: float, tol: float, with_gram: bool) -> float | None:
-        """Coordinate descent to the tolerance; None if it proves so slow that a Gram matrix now pays."""
-        assert part.design is not None
-        problem, design, units = part.problem, part.design, part.term.units
-        if problem.convex and (guess := self.forecast.at(lam, part.term)) is not None:
-            part.coef[:] = guess
-        descent = self._descent(part, with_gram)
-        model, coef, correlations = descent.model, descent.coef, descent.seen
-        cost = coef.size * len(part.columns) / 2 if with_gram else sweep_cost(design) * part.coef.shape[1]
-        made, best, stalls = 0, np.inf, 0
+
+def _goal(part: "LeastSquares", lam: float) -> Gap | Stationarity:
+    problem = part.problem
+    if part.provable(lam):
+        return Gap(
+            part.origin.ravel(), problem.null.value, problem.scale, 0.5 if part.term.smooth_dual else 1.0
+        )
+    return Stationarity(kkt_scale(problem), problem.scale if problem.convex else 0.0)
+
+
+@kernel
+def _follow(
+    method: Any,
+    descent: Descent,
+    origin: Floats,
+    forecast: Forecast,
+    convex: bool,
+    goal: Any,
+    tol: float,
+    strictness: float,
+    sweeps: int,
+    fresh: bool,
+    lams: Floats,
+    coefs: Floats,
+    errors: Floats,
+) -> tuple[int, int, float]:
+    """Solve at each λ until one takes more than `sweeps`. Returns how many are done, the sweeps, the strictness."""
+    units, coef, total = descent.units, descent.coef, 0
+    for i in range(len(lams)):
+        lam, left = lams[i], sweeps
+        if fresh:
+            if convex:
+                forecast.guess(lam, units, coef)
+            descent.resume(origin)
+        estimate = goal.breach_for(tol, coef)
+        accuracy = strictness * estimate
         while True:
-            allowance = (
-                SWEEPS_AT_A_TIME
-                if with_gram
-                else min(SWEEPS_AT_A_TIME, max(made, 2 * int(self.expected_sweeps)))
-            )
-            accuracy = self.strictness * part.accuracy(tol, float(np.abs(coef).sum()))
-            sweeps, settled = descend_by_faces(
-                descent, part.term, lam, accuracy, allowance, part.plan.cycling, cost
-            )
-            made += sweeps
-            part.work += sweeps * (coef.size**2 if with_gram else design.entries)
-            read_correlations(model, correlations)
-            if not problem.convex:
-                gap = error = part.term.violation(coef, correlations, lam) / kkt_scale(problem)
-            elif part.provable(lam):
-                gap = quadratic_gap(units, coef, correlations, part.origin.ravel(), problem.null.value, lam)
-                error = gap / problem.scale
-            else:
-                breach = part.term.violation(coef, correlations, lam)
-                gap, error = np.nan, tol * breach / part.accuracy(tol, float(np.abs(coef).sum()))
-            # Only rounding stops the error from falling, and then there is nothing more to gain.
-            best, stalls = min(best, error), 0 if error < best else stalls + 1
-            if error <= tol or stalls > 8 or out_of_time():
+            made, worst = method.minimise(descent, lam, accuracy, left, fresh)
+            errors[i], left, fresh = goal.error(units, coef, descent.seen, lam), left - max(made, 1), False
+            accuracy = worst * goal.breach_ratio(AIM * tol / max(errors[i], 1e-3 * tol))
+            if not errors[i] > tol or left <= 0:
                 break
-            if settled:
-                self.strictness *= min(0.7, max(0.7 * tol / error, 0.01))
-            elif not with_gram:
-                self.expected_sweeps = max(self.expected_sweeps, 1.5 * made)
-                if part.wants_gram():
-                    return None
-        if error < 0.3 * tol:
-            self.strictness = min(self.strictness * min(2.0, 0.4 * tol / (error + 1e-300)), 1e3)
-        self.expected_sweeps = max(0.7 * self.expected_sweeps, 0.5 * (self.expected_sweeps + made))
-        self.forecast.record(lam, part.coef)
-        return gap
+        if 0 < accuracy < np.inf and estimate < np.inf:
+            strictness = min(max(accuracy / estimate, 1e-3 * strictness), 2 * strictness)
+        forecast.record(lam, coef)
+        for q in range(len(coef)):
+            coefs[i, q] = coef[q]
+        total, fresh = total + sweeps - left, True
+        if not errors[i] <= tol:
+            return i, total, strictness
+    return len(lams), total, strictness

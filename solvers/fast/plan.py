@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ...problems.designs import Design
-from ..inner.anderson import Cycling
+from ..inner.methods import Cycling
 
 MAX_GRAM_COLUMNS = 3000  # 72 MB, and as much again for its factor
 ROUND_OVERHEAD = 700_000  # Python's share of a working-set round

@@ -12,12 +12,11 @@ from ...problems.losses import Hessian
 from ...problems.penalties.elastic_net import NetTerm
 from ..deadline import out_of_time
 from ..inner import active_set
-from ..inner.anderson import Cycling, descend
-from ..inner.conjugate import descend_by_faces
 from ..inner.coordinate import descent_on
 from ..inner.irls import Inner, Irls
+from ..inner.methods import Cycling, method_for, minimise
 from ..inner.models import coordinates, covariance_model, diagonal_of, naive_model
-from .forecast import Forecast
+from .forecast import no_forecast, reshaped
 from .plan import Plan, factor_cost, sweep_cost
 from .restricted import Restricted, Solutions
 
@@ -41,7 +40,7 @@ class GramInner:
         else:
             model = covariance_model(self.gram, correlations[:, None])
             descent = descent_on(model, term.units, self.gram.diagonal().copy(), coef)
-            descend(descent, lam, accuracy, 1000, self.plan.cycling)
+            minimise(method_for(descent, term, self.plan.cycling), descent, lam, accuracy, 1000, True)
 
 
 class NaiveInner:
@@ -63,15 +62,14 @@ class NaiveInner:
     ) -> None:
         model = naive_model(self.design, self.members, residual, *self.hessian.by_row())
         descent = descent_on(model, term.units, diagonal_of(model), coef)
-        cost = sweep_cost(self.design) * len(coef) / self.design.shape[1]
-        self.sweeps += descend_by_faces(descent, term, lam, accuracy, 200, self.cycling, cost)[0]
+        self.sweeps += minimise(method_for(descent, term, self.cycling), descent, lam, accuracy, 200, True)[0]
 
 
 class Reweighted(Restricted):
     def __init__(self, problem: Problem, plan: Plan) -> None:
         super().__init__(problem, plan)
         self.irls = Irls(problem, self._make_inner, narrow=True)
-        self.forecast = Forecast(curved=True)
+        self.forecast = no_forecast(curved=True)
         self.sweeps_per_model = 12.0  # what coordinate descent has needed to do the work of one Hessian
 
     def _changed(self, kept: Ints | None) -> None:
@@ -79,7 +77,7 @@ class Reweighted(Restricted):
         self.placed = False
         if kept is not None and first:
             kept = np.append(0, kept + 1)
-        self.forecast.reshape(len(self.columns) + first, kept)
+        self.forecast = reshaped(self.forecast, (len(self.columns) + first, self.coef.shape[1]), kept)
 
     def _make_inner(self, design: Design, hessian: Hessian, members: Ints) -> Inner:
         columns, tasks = coordinates(members, self.problem.fit.tasks)
@@ -125,7 +123,8 @@ class Reweighted(Restricted):
 
     def _converge(self, lam: float, tol: float) -> tuple[float, Floats]:
         irls, problem = self.irls, self.problem
-        if problem.convex and (guess := self.forecast.at(lam, irls.term)) is not None:
+        guess = np.empty(irls.coef.shape)
+        if problem.convex and self.forecast.guess(lam, irls.term.units, guess.ravel()):
             irls.jump(guess)
         irls.breach, best, stalls, gap, residual = np.inf, np.inf, 0, np.nan, None
         for _ in range(MAX_STEPS):
@@ -154,7 +153,7 @@ class Reweighted(Restricted):
             if irls.sweeps > sweeps:
                 self.sweeps_per_model = 0.5 * self.sweeps_per_model + (irls.sweeps - sweeps)
                 self.work += (irls.sweeps - sweeps) * irls.design.entries
-        self.forecast.record(lam, irls.coef)
+        self.forecast.record(lam, irls.coef.ravel())
         return gap, irls.residual if residual is None else residual
 
     def residuals(self, solutions: Solutions) -> Floats:

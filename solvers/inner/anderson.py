@@ -9,78 +9,71 @@ from typing import NamedTuple
 import numpy as np
 
 from ...problems.arrays import Floats, Ints
-from ...problems.jit import kernel
+from ...problems.jit import inlined, kernel_type
 from ...problems.penalties.separable import stop_at_zero
 from .coordinate import Descent, sweep
+from .models import read_correlations
 
 DEPTH = 6  # sweeps combined in one extrapolation
+RECHECK = 0.003  # the idle units are swept again once the breach has fallen by this factor
 
 
-class Cycling(NamedTuple):
-    active_set: bool = True
-    extrapolate: bool = True
-    conjugate: bool = False  # conjugate gradients on the support, where sweeps are long
-
-
-class _Scratch(NamedTuple):
+@kernel_type
+class Anderson(NamedTuple):
+    active_set: bool
+    extrapolate: bool
     everything: Ints
     active: Ints
     history: Floats
     system: Floats
     saved_state: Floats
 
+    def minimise(
+        self, descent: Descent, lam: float, accuracy: float, sweeps: int, fresh: bool
+    ) -> tuple[int, float]:
+        order, stored, goal, checking = self.everything, 0, accuracy, True
+        made, worst = 0, np.inf
+        while made < sweeps:
+            made, breach = made + 1, sweep(descent, lam, self.everything if checking else order)
+            if checking:
+                worst = breach
+                if worst <= accuracy:
+                    break
+                if self.active_set:
+                    order = self.active[: _list_active(descent, self.active)]
+                    goal = max(accuracy, RECHECK * worst)
+            checking = len(order) == len(self.everything) or (breach <= goal and not checking)
+            if self.extrapolate:
+                _copy(descent.coef, self.history[stored])
+                stored += 1
+                if stored > DEPTH:
+                    _extrapolate(descent, lam, self)
+                    _copy(descent.coef, self.history[0])
+                    stored = 1
+        read_correlations(descent.model, descent.seen)
+        return made, worst
 
-def descend(descent: Descent, lam: float, accuracy: float, sweeps: int, cycling: Cycling) -> tuple[int, bool]:
-    """Sweep until no unit breaches KKT by more than `accuracy`. Returns the sweeps made, and whether it did."""
+
+def anderson_for(descent: Descent, active_set: bool, extrapolate: bool) -> Anderson:
     count = descent.units.length()
-    scratch = _Scratch(
+    return Anderson(
+        active_set,
+        extrapolate,
         np.arange(count),
         np.empty(count, np.int64),
         np.empty((DEPTH + 1, len(descent.coef))),
         np.empty((DEPTH, DEPTH + 1)),
         np.empty(descent.model.state.shape),
     )
-    return _descend(descent, lam, accuracy, sweeps, cycling.active_set, cycling.extrapolate, scratch)
 
 
-@kernel
-def _descend(
-    descent: Descent,
-    lam: float,
-    accuracy: float,
-    sweeps: int,
-    active_set: bool,
-    extrapolate: bool,
-    scratch: _Scratch,
-) -> tuple[int, bool]:
-    order, stored, goal, checking = scratch.everything, 0, accuracy, True
-    for done in range(1, sweeps + 1):
-        worst = sweep(descent, lam, scratch.everything if checking else order)
-        if checking and worst <= accuracy:
-            return done, True
-        if checking and active_set:
-            order, goal = (
-                scratch.active[: _list_active(descent, scratch.active)],
-                max(accuracy, 0.003 * worst),
-            )
-        checking = not active_set or len(order) == len(scratch.everything) or (worst <= goal and not checking)
-        if extrapolate:
-            _copy(descent.coef, scratch.history[stored])
-            stored += 1
-            if stored > DEPTH:
-                _extrapolate(descent, lam, scratch)
-                _copy(descent.coef, scratch.history[0])
-                stored = 1
-    return sweeps, False
-
-
-@kernel
+@inlined
 def _copy(source: Floats, target: Floats) -> None:
     for i in range(len(source)):
         target[i] = source[i]
 
 
-@kernel
+@inlined
 def _list_active(descent: Descent, out: Ints) -> int:
     count = 0
     for u in range(len(out)):
@@ -92,23 +85,23 @@ def _list_active(descent: Descent, out: Ints) -> int:
     return count
 
 
-@kernel
-def _extrapolate(descent: Descent, lam: float, scratch: _Scratch) -> None:
+@inlined
+def _extrapolate(descent: Descent, lam: float, method: Anderson) -> None:
     """Move to the affine combination of the last iterates whose steps cancel best, if that is an improvement."""
-    coef, trial, history = descent.coef, descent.trial, scratch.history
-    if not _mixing_weights(history, descent.diagonal, scratch.system):
+    coef, trial, history = descent.coef, descent.trial, method.history
+    if not _mixing_weights(history, descent.diagonal, method.system):
         return
     for q in range(len(coef)):
         mixed = coef[q]
         for a in range(DEPTH - 1):
-            mixed += scratch.system[a, DEPTH] * (history[a + 1, q] - coef[q])
+            mixed += method.system[a, DEPTH] * (history[a + 1, q] - coef[q])
         trial[q] = mixed
     stop_at_zero(descent.units, trial, coef)
-    take_if_better(descent, lam, scratch.saved_state)
+    _take_if_better(descent, lam, method.saved_state)
 
 
-@kernel
-def take_if_better(descent: Descent, lam: float, saved_state: Floats) -> bool:
+@inlined
+def _take_if_better(descent: Descent, lam: float, saved_state: Floats) -> bool:
     """Move to `descent.trial` if the objective is lower there; otherwise reset it."""
     model, units, coef, trial, change = descent.model, descent.units, descent.coef, descent.trial, 0.0
     for u in range(units.length()):
@@ -129,7 +122,7 @@ def take_if_better(descent: Descent, lam: float, saved_state: Floats) -> bool:
     return False
 
 
-@kernel
+@inlined
 def _mixing_weights(history: Floats, diagonal: Floats, system: Floats) -> bool:
     """Solve (UᵀU)z = 1 for the steps U, and leave z / Σz in the last column of `system`."""
     for a in range(DEPTH):

@@ -1,90 +1,145 @@
-"""Coordinate descent to find the support, and conjugate gradients to converge on it.
+"""Nonlinear conjugate gradients (Hestenes and Stiefel), for penalties that depend on each unit's norm.
 
-Sweeps crawl along any direction that many columns share, such as the mean of word counts. On a fixed support
-the objective is smooth, and conjugate gradients dispose of such directions in a step each.
+Sweeps crawl along any direction that many columns share, and wherever the support nears the rank. But the
+objective is smooth while no unit is at zero. So a unit that reaches zero stops there, one that breaches its KKT
+condition joins in, and the conjugate directions carry on. A sweep restarts them after a step that fell short.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...problems.arrays import Floats, Ints
-from ...problems.jit import kernel
-from ...problems.penalties.separable import Face
-from .anderson import Cycling, descend, take_if_better
+from ...problems.jit import inlined, kernel_type
+from ...problems.memory import scratch
 from .coordinate import Descent, sweep
+from .models import move_all, read_correlations
+from .radial import along, downhill
 
-MOST_STEPS = 60
-OPENING_SWEEPS = 19  # three extrapolations, which finish a well-conditioned problem sooner
-LONG_SWEEP = 400_000  # entries; below this, Python's share of a step outweighs the gain
-
-
-def descend_by_faces(
-    descent: Descent, term: Any, lam: float, accuracy: float, sweeps: int, cycling: Cycling, sweep_cost: float
-) -> tuple[int, bool]:
-    """As `descend`; a conjugate-gradient step counts as a sweep, whose cost it has."""
-    if not (cycling.conjugate and term.convex and sweep_cost > LONG_SWEEP):
-        return descend(descent, lam, accuracy, sweeps, cycling)
-    made, settled = descend(descent, lam, accuracy, OPENING_SWEEPS, cycling)
-    if settled:
-        return made, True
-    generator, count = np.random.default_rng(0), descent.units.length()
-    scratch = descent.model._replace(state=np.empty(descent.model.state.shape))
-    while made < sweeps:
-        # Shuffling keeps a shared direction from misleading the support.
-        for _ in range(2):
-            made += 1
-            if (worst := sweep(descent, lam, generator.permutation(count))) <= accuracy:
-                return made, True
-        if (face := term.face(descent.coef, lam)) is None:
-            return descend(descent, lam, accuracy, sweeps, cycling)
-        step, steps = _newton_step(descent, scratch, face, max(0.3 * accuracy, 0.02 * worst))
-        made += steps + 2
-        for _ in range(4):
-            descent.trial[face.members] += step
-            term.without_crossings(descent.trial, descent.coef)
-            if take_if_better(descent, lam, scratch.state):
-                break
-            step, made = step / 3, made + 1
-        else:
-            made += descend(descent, lam, accuracy, 14, Cycling())[0]
-    return made, False
+RESTARTING_SWEEPS = 2
+ADMISSION = (
+    0.1  # units leave zero once their squared breaches come to this share of the others' (Dostál 1997)
+)
+SHORTFALL = 0.55  # a step gains nothing once it is twice the best one
 
 
-def _newton_step(descent: Descent, scratch: Any, face: Face, goal: float) -> tuple[Floats, int]:
-    """Solve for the minimum on the face, with the diagonal as preconditioner, until no gradient exceeds `goal`."""
-    members = face.members
-    residual, image, step = np.empty(len(members)), np.empty(len(members)), np.zeros(len(members))
-    _gather(descent.model, members, residual)
-    residual -= face.gradient
-    inverse = 1 / (descent.diagonal[members] + face.diagonal + 1e-300)
-    direction, steps, start = residual * inverse, 0, descent.coef[members]
-    energy = residual.dot(direction)
-    while steps < MOST_STEPS and energy > 0 and np.abs(residual).max() > goal:
-        steps += 1
-        _apply_hessian(scratch, members, direction, image)
-        image += face.bend(direction)
-        if not (curvature := direction.dot(image)) > 0:
-            break
-        step += energy / curvature * direction
-        residual -= energy / curvature * image
-        preconditioned = residual * inverse
-        energy, former = residual.dot(preconditioned), energy
-        direction = preconditioned + energy / former * direction
-        if steps % 4 == 0 and face.crossings(start, step) > 2 + 0.02 * len(members):
-            break  # the face is the wrong one
-    return step, steps
+@kernel_type
+class Conjugate(NamedTuple):
+    everything: Ints
+    image: Any  # the model, moved along `direction` from a state of zeros
+    gradient: Floats  # downhill, as are the next three
+    former: Floats
+    scaled: Floats  # `gradient`, preconditioned
+    direction: Floats
+    norms: Floats  # of each unit
+    breakpoints: Floats  # the step at which each unit passes zero
+
+    def minimise(
+        self, descent: Descent, lam: float, accuracy: float, sweeps: int, fresh: bool
+    ) -> tuple[int, float]:
+        made, restart = 0, fresh
+        while True:
+            if restart:
+                self.direction[:] = 0.0
+                for _ in range(RESTARTING_SWEEPS):
+                    made += 1
+                    if sweep(descent, lam, self.everything) <= accuracy:
+                        break
+            if made:
+                read_correlations(descent.model, descent.seen)
+            worst = _survey(self, descent, lam)
+            if worst <= accuracy or made >= sweeps:
+                return made, worst
+            _turn(self)
+            made, restart = made + 1, not _advance(self, descent, lam)
 
 
-@kernel
-def _gather(model: Any, members: Ints, out: Floats) -> None:
-    for i in range(len(members)):
-        out[i] = model.correlation(members[i])
+def conjugate_for(descent: Descent) -> Conjugate:
+    count, image = descent.units.length(), descent.model._replace(state=scratch(*descent.model.state.shape))
+    return Conjugate(np.arange(count), image, *np.zeros((4, len(descent.coef))), *np.empty((2, count)))
 
 
-@kernel
-def _apply_hessian(scratch: Any, members: Ints, vector: Floats, out: Floats) -> None:
-    scratch.state[:] = 0.0
-    for i in range(len(members)):
-        scratch.move(members[i], -vector[i])
-    _gather(scratch, members, out)
+@inlined
+def _survey(method: Conjugate, descent: Descent, lam: float) -> float:
+    """Fill in the gradients, and return the worst KKT breach."""
+    units, worst, moving, waiting = descent.units, 0.0, 0.0, 0.0
+    for u in range(units.length()):
+        norm, breach = downhill(descent, u, lam, method.gradient, method.scaled)
+        method.norms[u], worst = norm, max(worst, breach)
+        moving, waiting = moving + breach**2 * (norm > 0), waiting + breach**2 * (norm == 0)
+    admitted = waiting > ADMISSION * moving
+    for u in range(units.length()):
+        for t in range(units.size(u) if units.size(u) == 1 or method.norms[u] == 0 else 0):
+            method.direction[units.member(u, t)] *= method.norms[u] > 0
+            method.scaled[units.member(u, t)] *= (method.norms[u] > 0) | admitted
+    return worst
+
+
+@inlined
+def _turn(method: Conjugate) -> None:
+    gradient, former, scaled, direction = method.gradient, method.former, method.scaled, method.direction
+    new = old = 0.0
+    for q in range(len(direction)):
+        change = gradient[q] - former[q]
+        new, old = new + scaled[q] * change, old - direction[q] * change
+    momentum = new / old if new > 0 and old > 0 else 0.0
+    for q in range(len(direction)):
+        direction[q], former[q] = scaled[q] + momentum * direction[q], gradient[q]
+
+
+@inlined
+def _advance(method: Conjugate, descent: Descent, lam: float) -> bool:
+    """Step to the lowest point along `direction`, stopping units at zero. False if that had to be cut short."""
+    units, coef, trial, direction, image = (
+        descent.units,
+        descent.coef,
+        descent.trial,
+        method.direction,
+        method.image,
+    )
+    image.state[:] = 0.0
+    move_all(image, direction)
+    bend = 0.0
+    for u in range(units.length()):
+        curvature, method.breakpoints[u] = along(descent, u, method.norms[u], direction, lam, 0.0)
+        bend += curvature
+    step = _best_step(method, bend)
+    if not 0 < step < np.inf:
+        return False
+    _add(coef, step, direction, trial)
+    changed = False
+    for u in range(units.length()):
+        if method.breakpoints[u] < step and units.stops(u, lam):
+            changed = True
+            for t in range(units.size(u)):
+                q = units.member(u, t)
+                image.move(q, -trial[q] / step)
+                direction[q], trial[q] = -coef[q] / step, 0.0
+        elif units.size(u) > 1 and method.breakpoints[u] < 2 * step:  # near zero, a norm curves more
+            changed, bend = True, bend + along(descent, u, method.norms[u], direction, lam, step)[0]
+    best = _best_step(method, bend) if changed else step
+    whole = best > SHORTFALL * step
+    if not whole:
+        step = best if best > 0 else 0.0
+        _add(coef, step, direction, trial)
+    for q in range(len(coef)):
+        coef[q] = trial[q]
+    for k in range(len(image.state)):
+        state, change = descent.model.state[k], image.state[k]
+        for i in range(len(state)):
+            state[i] += step * change[i]
+    return whole
+
+
+@inlined
+def _best_step(method: Conjugate, bend: float) -> float:
+    descending = 0.0
+    for q in range(len(method.direction)):
+        descending += method.direction[q] * method.gradient[q]
+    return descending / (method.image.energy(method.direction) + bend)  # type: ignore[no-any-return]
+
+
+@inlined
+def _add(start: Floats, step: float, direction: Floats, out: Floats) -> None:
+    for i in range(len(out)):
+        out[i] = start[i] + step * direction[i]

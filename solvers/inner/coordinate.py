@@ -7,6 +7,10 @@ import numpy as np
 
 from ...problems.arrays import Floats, Ints
 from ...problems.jit import kernel, kernel_type
+from .models import move_all
+
+NONE_KNOWN = np.empty(0)
+TINY = 1e-300  # keeps 0 ÷ 0 at zero
 
 
 @kernel_type
@@ -32,7 +36,7 @@ class Descent(NamedTuple):
             return 0.0
         for t in range(units.size(u)):
             q = units.member(u, t)
-            trial[q] = coef[q] + self.seen[q] / (self.curvatures[q] + 1e-300)
+            trial[q] = coef[q] + self.seen[q] * (1 / (self.curvatures[q] + TINY))
         units.shrink(u, trial, lam, largest)
         for t in range(units.size(u)):
             q = units.member(u, t)
@@ -41,25 +45,36 @@ class Descent(NamedTuple):
                 coef[q] = trial[q]
         return breach
 
+    def resume(self, origin: Floats) -> None:
+        """Bring the model to `coef`, wherever that now is, from its state at zero."""
+        for k in range(len(origin)):
+            for i in range(origin.shape[1]):
+                self.model.state[k, i] = origin[k, i]
+        for q in range(len(self.coef)):
+            self.trial[q] = self.coef[q]
+        move_all(self.model, self.coef)
 
-def descent_on(model: Any, units: Any, diagonal: Floats, coef: Floats) -> Descent:
+
+def descent_on(model: Any, units: Any, diagonal: Floats, coef: Floats, known: Floats = NONE_KNOWN) -> Descent:
+    """`known` holds the first few curvatures, from an earlier descent that began with the same units."""
     curvatures = diagonal
     if units.length() != len(coef):
         curvatures = np.maximum(diagonal, 0.0)
-        _dominate_blocks(model, units, np.sqrt(curvatures), curvatures)
+        _dominate_blocks(model, units, np.sqrt(curvatures), len(known), curvatures)
+        curvatures[: len(known)] = known
         units = units._replace(metric=curvatures)
     return Descent(model, units, diagonal, curvatures, coef, coef.copy(), np.zeros(len(coef)))
 
 
 @kernel
-def _dominate_blocks(model: Any, units: Any, norms: Floats, diagonal: Floats) -> None:
+def _dominate_blocks(model: Any, units: Any, norms: Floats, first: int, diagonal: Floats) -> None:
     """Raise the diagonal until it bounds each block, by Gershgorin's theorem on the columns' correlations."""
     for u in range(units.length()):
-        for s in range(units.size(u)):
+        for s in range(units.size(u) if units.member(u, 0) >= first else 0):
             for t in range(s):
                 q, r = units.member(u, s), units.member(u, t)
                 if norms[q] > 0 and norms[r] > 0:
-                    overlap = math.fabs(model.cross(q, r))
+                    overlap = math.fabs(model.overlap(q, r))
                     diagonal[q] += overlap * norms[q] / norms[r]
                     diagonal[r] += overlap * norms[r] / norms[q]
 

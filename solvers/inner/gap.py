@@ -1,10 +1,55 @@
-"""The duality gap of least squares, from correlations alone."""
+"""How far a least-squares iterate is from its goal, judged from correlations alone."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...problems.arrays import Floats
-from ...problems.jit import kernel
-from ...problems.penalties.separable import largest_entry, total_cost, total_surplus
+from ...problems.jit import kernel, kernel_type
+from ...problems.penalties.separable import largest_entry, total_cost, total_surplus, worst_breach
+
+
+@kernel_type
+class Gap(NamedTuple):
+    """The relative duality gap."""
+
+    origin: Floats
+    null_value: float
+    scale: float
+    power: float  # the KKT breach goes as this power of the gap
+
+    def error(self, units: Any, coef: Floats, correlations: Floats, lam: float) -> float:
+        return quadratic_gap(units, coef, correlations, self.origin, self.null_value, lam) / self.scale
+
+    def breach_for(self, error: float, coef: Floats) -> float:
+        return self.breach_ratio(error) * self.scale / _absolute_sum(coef)
+
+    def breach_ratio(self, error_ratio: float) -> float:
+        return error_ratio**self.power  # type: ignore[no-any-return]
+
+
+@kernel_type
+class Stationarity(NamedTuple):
+    """The worst KKT breach: relative to `kkt_scale` or, given the objective's `scale`, as an estimate of the gap."""
+
+    kkt_scale: float
+    scale: float
+
+    def error(self, units: Any, coef: Floats, correlations: Floats, lam: float) -> float:
+        return worst_breach(units, coef, correlations, lam) / self.breach_for(1.0, coef)
+
+    def breach_for(self, error: float, coef: Floats) -> float:
+        size = _absolute_sum(coef)
+        return error * (self.scale / size if self.scale * size > 0 else self.kkt_scale)
+
+    def breach_ratio(self, error_ratio: float) -> float:
+        return error_ratio
+
+
+@kernel
+def _absolute_sum(coef: Floats) -> float:
+    total = 0.0
+    for q in range(len(coef)):
+        total += abs(coef[q])
+    return total
 
 
 @kernel

@@ -1,7 +1,8 @@
 """The two ways to follow a quadratic while its coefficients move one at a time.
 
 Coefficient q is column `columns[q]` in task `tasks[q]`. A model answers `correlation(q)` (minus the gradient),
-`cross(q, r)` (the Hessian, or a bound on it for a step size) and `move(q, delta)`, which changes only `state`.
+`overlap(q, r)` (the Hessian, or a bound on it for a step size) and `move(q, delta)`, which changes only `state`.
+The state is linear in the moves. Once a state of zeros has moved by d, `energy(d)` is dᵀ·Hessian·d.
 """
 
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ import numpy as np
 from ...problems.arrays import Floats, Ints
 from ...problems.designs import Design
 from ...problems.jit import kernel, kernel_type
+from ...problems.memory import CACHE_LINE, scratch
 
 NO_COUPLING = np.empty((0, 0))
 
@@ -22,30 +24,32 @@ class Naive(NamedTuple):
     stored: Any
     columns: Ints
     tasks: Ints
-    means: Floats  # subtracted implicitly: the residual is state[k, :n] + state[k, n]·weights
+    means: Floats  # subtracted implicitly: the residual is state[k, :n] + state[k, -1]·weights
     weights: Floats  # a row per task or one for all; a single column if they are all equal
     coupling: Floats  # q of `Hessian.by_row`; the last row of `state` then holds each row's q·η
     own_weights: Floats  # the diagonal of the Hessian in η
     state: Floats
 
     def correlation(self, q: int) -> float:
-        j, k = self.columns[q], self.tasks[q]
+        j, k = np.uint64(self.columns[np.uint64(q)]), np.uint64(self.tasks[np.uint64(q)])
         total: float = self.stored.dot(j, self.state[k]) + self.means[j] * self.state[k, -1]
         if len(self.coupling):
             total += self.stored.weighted_dot(j, self.weights[k], self.state[-1])
         return total
 
     def move(self, q: int, delta: float) -> None:
-        j, k = self.columns[q], self.tasks[q]
+        j, k = np.uint64(self.columns[np.uint64(q)]), np.uint64(self.tasks[np.uint64(q)])
         if self.weights.shape[1] == 1:
             self.stored.axpy(j, -delta * self.weights[0, 0], self.state[k])
         else:
-            self.stored.weighted_axpy(j, -delta, self.weights[min(k, len(self.weights) - 1)], self.state[k])
+            self.stored.weighted_axpy(
+                j, -delta, self.weights[k if len(self.weights) > 1 else np.uint64(0)], self.state[k]
+            )
         self.state[k, -1] += delta * self.means[j]
         if len(self.coupling):
             self.stored.weighted_axpy(j, delta, self.coupling[k], self.state[-1])
 
-    def cross(self, q: int, r: int) -> float:
+    def overlap(self, q: int, r: int) -> float:
         j, other, k = self.columns[q], self.columns[r], self.tasks[q]
         if k != self.tasks[r] and not (len(self.coupling) and j == other):
             return 0.0
@@ -53,6 +57,22 @@ class Naive(NamedTuple):
         value: float = self.stored.cross(j, other, weights) - self.means[j] * self.means[other]
         # In a softmax, the other classes' entries of a row add up to its diagonal entry.
         return value if k == self.tasks[r] else value / (len(self.coupling) - 1)
+
+    def energy(self, direction: Floats) -> float:
+        total = 0.0
+        for k in range(len(self.state) - (len(self.coupling) > 0)):
+            change, weights = self.state[k], self.weights[min(k, len(self.weights) - 1)]
+            if len(weights) == 1:
+                inverse = 1 / weights[0]
+                for i in range(len(change) - 1):
+                    total += change[i] * change[i] * inverse
+            else:
+                for i in range(len(weights)):
+                    total += change[i] * (change[i] / (weights[i] + 1e-300))
+            for i in range(self.coupling.shape[1]):
+                total += change[i] * self.state[-1, i]
+            total -= change[-1] ** 2
+        return total
 
 
 @kernel_type
@@ -73,8 +93,14 @@ class Covariance(NamedTuple):
         for j in range(len(correlations)):
             correlations[j] -= delta * row[j]
 
-    def cross(self, q: int, r: int) -> float:
+    def overlap(self, q: int, r: int) -> float:
         return self.gram[self.rows[q], self.columns[r]] if self.tasks[q] == self.tasks[r] else 0.0
+
+    def energy(self, direction: Floats) -> float:
+        total = 0.0
+        for q in range(len(direction)):
+            total -= direction[q] * self.correlation(q)
+        return total
 
 
 def coordinates(members: Ints, tasks: int) -> tuple[Ints, Ints]:
@@ -91,7 +117,8 @@ def naive_model(
     design: Design, members: Ints, residual: Floats, weights: Floats, coupling: Floats | None = None
 ) -> Naive:
     tasks, n = residual.shape
-    state = np.zeros((tasks + (coupling is not None), n + 1))
+    state = scratch(tasks + (coupling is not None), (n // CACHE_LINE + 1) * CACHE_LINE)  # each row is aligned
+    state[:] = 0.0
     state[:tasks, :n] = residual
     means = np.zeros(design.shape[1]) if design.means is None else design.means
     own = weights if coupling is None else weights * (1 - coupling)
@@ -102,7 +129,9 @@ def naive_model(
 def covariance_model(gram: Floats, correlations: Floats) -> Covariance:
     """`correlations` is (columns, tasks)."""
     columns, tasks = coordinates(np.arange(correlations.size), correlations.shape[1])
-    return Covariance(gram, columns, columns, tasks, np.array(correlations.T, order="C"))
+    state = scratch(*correlations.T.shape)
+    state[:] = correlations.T
+    return Covariance(gram, columns, columns, tasks, state)
 
 
 def diagonal_of(model: Any) -> Floats:
@@ -114,7 +143,14 @@ def diagonal_of(model: Any) -> Floats:
 @kernel
 def _fill_diagonal(model: Any, out: Floats) -> None:
     for q in range(len(out)):
-        out[q] = model.cross(q, q)
+        out[q] = model.overlap(q, q)
+
+
+@kernel
+def move_all(model: Any, deltas: Floats) -> None:
+    for q in range(len(deltas) - 1, -1, -1):  # backwards, since the columns last read are still in cache
+        if deltas[np.uint64(q)] != 0:
+            model.move(q, deltas[np.uint64(q)])
 
 
 @kernel
