@@ -90,9 +90,17 @@ class FoldedUnits(NamedTuple):
     def surplus(self, u: int, correlations: Floats, scale: float, lam: float) -> float:
         return np.inf
 
+    def radial(self, u: int, norm: float, lam: float) -> tuple[float, float]:
+        lam *= self.weights[u]
+        falling = self.knee * lam < norm < self.gamma * lam
+        return self.slope(norm, lam), -1 / (self.gamma - self.knee) if falling else 0.0
+
+    def stops(self, u: int, lam: float) -> bool:
+        return lam * self.weights[u] > 0  # type: ignore[no-any-return]
+
 
 class FoldedTerm(Separable):
-    convex = False
+    convex, radial = False, True
 
     def _select(self, units: Ints) -> FoldedUnits:
         return FoldedUnits(self.units.weights[units], self.units.knee, self.units.gamma)

@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Floats, Ints, Mask
 from ..jit import kernel_type
 from .base import Penalty, Term
-from .separable import Separable
+from .separable import Separable, with_tasks
 
 
 @dataclass(frozen=True)
@@ -23,12 +23,13 @@ class GroupLasso(Penalty):
         labels = np.arange(p) if self.groups is None else np.asarray(self.groups)
         if labels.shape != (p,):
             raise ValueError(f"groups must have one label per column of X ({p}), not shape {labels.shape}")
-        if (labels != labels).any():
+        if labels.dtype.kind in "fO" and (labels != labels).any():
             raise ValueError("groups has a missing label (NaN)")
         columns = labels.argsort(kind="stable")
         ordered = labels[columns]
-        starts = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
-        members = (columns[:, None] * tasks + np.arange(tasks)).ravel()
+        edges = np.empty(p + 1, bool)
+        edges[0], edges[1:-1], edges[-1] = True, ordered[1:] != ordered[:-1], True
+        starts, members = edges.nonzero()[0], with_tasks(columns, tasks)
         return GroupTerm(GroupUnits(np.sqrt(starts[1:] - starts[:-1]), starts * tasks, members), tasks)
 
 
@@ -108,7 +109,7 @@ class GroupTerm(Separable):
     radial = True
 
     def _sizes(self, units: Ints) -> Ints:
-        return self.units.starts[units + 1] - self.units.starts[units]  # type: ignore[no-any-return]
+        return self.units.starts[1:][units] - self.units.starts[units]  # type: ignore[no-any-return]
 
     def _select(self, units: Ints) -> GroupUnits:
         starts = np.zeros(len(units) + 1, np.int64)
@@ -125,14 +126,17 @@ class GroupTerm(Separable):
 
     def members(self, units: Ints) -> Ints:
         sizes = self._sizes(units)
-        shifts = (self.units.starts[units + 1] - sizes.cumsum()).repeat(sizes)
+        shifts = (self.units.starts[1:][units] - sizes.cumsum()).repeat(sizes)
         return self.units.members[shifts + np.arange(len(shifts))]  # type: ignore[no-any-return]
 
     def units_of(self, blocks: Ints) -> Ints:
         return blocks
 
     def columns_of(self, blocks: Ints) -> Ints:
-        return self.members(blocks)[:: self.tasks] // self.tasks
+        return self._columns(self.members(blocks))
+
+    def _columns(self, members: Ints) -> Ints:
+        return members if self.tasks == 1 else members[:: self.tasks] // self.tasks
 
     def nonzero_blocks(self, coef: Floats) -> Mask:
         return np.logical_or.reduceat(coef.ravel()[self.units.members] != 0, self.units.starts[:-1])
@@ -142,7 +146,5 @@ class GroupTerm(Separable):
 
     def unit_norms(self, curvatures: Floats) -> Floats:
         _, starts, members, _ = self.units
-        frobenius = np.add.reduceat(
-            curvatures[members[:: self.tasks] // self.tasks], starts[:-1] // self.tasks
-        )
+        frobenius = np.add.reduceat(curvatures[self._columns(members)], starts[:-1] // self.tasks)
         return np.sqrt(frobenius)

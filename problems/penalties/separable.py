@@ -11,7 +11,7 @@ Such a penalty supplies a kernel type, `units`, that works on flat arrays (colum
     breach(u, coef, correlations, lam)       its distance from the KKT conditions
     surplus(u, correlations, scale, lam)     the finite part of its conjugate at scale·correlations
 
-If the penalty is `radial`, a convex function of each unit's norm, there are two more:
+If the penalty is `radial`, a function of each unit's norm, there are two more:
 
     radial(u, norm, lam)                     its first and second derivatives in that norm
     stops(u, lam)                            whether zero is a kink or a bound
@@ -31,6 +31,11 @@ def one_coefficient_each(units: Class) -> Class:
     """Supply `size` and `member` to a kernel type whose units are single coefficients."""
     units.size, units.member = lambda self, u: 1, lambda self, u, t: u  # type: ignore[attr-defined]
     return units
+
+
+def with_tasks(columns: Ints, tasks: int) -> Ints:
+    """The flat indices of these columns' coefficients."""
+    return columns if tasks == 1 else (columns[:, None] * tasks + np.arange(tasks)).ravel()
 
 
 class Separable(Term):
@@ -59,7 +64,7 @@ class Separable(Term):
         return units
 
     def units_of(self, blocks: Ints) -> Ints:
-        return blocks if self.tasks == 1 else (blocks[:, None] * self.tasks + np.arange(self.tasks)).ravel()
+        return with_tasks(blocks, self.tasks)
 
     def columns_of(self, blocks: Ints) -> Ints:
         return blocks

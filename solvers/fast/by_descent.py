@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...problems import Problem
-from ...problems.arrays import Floats, Ints
+from ...problems.arrays import Floats, Ints, Mask
 from ...problems.certificate import kkt_scale
 from ...problems.designs import DenseDesign
 from ...problems.jit import kernel
@@ -16,6 +16,7 @@ from ..inner.gap import Gap, Stationarity
 from ..inner.methods import method_for
 from ..inner.models import Covariance, Naive, covariance_model, naive_model
 from .forecast import Forecast, no_forecast, reshaped
+from .gram_rows import missing_breach, next_rows
 from .plan import sweep_cost
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 SWEEPS_AT_A_TIME = 2000
 WORK_AT_A_TIME = 1e9  # entries read between looks at the clock: a tenth of a second
 MOST_STALLS = 8
+DOUBT = 10  # a unit that breaches KKT by this multiple of the moving ones will not come right as they settle
 AIM = 0.8  # of the tolerance, since the error follows the breach only roughly
 
 
@@ -33,6 +35,7 @@ class ByDescent:
         self.expected_sweeps = 40.0 if isinstance(problem.centred.design, DenseDesign) else 25.0
         self.strictness = 1.0  # the breach that was needed last time, relative to the goal's estimate
         self.curvatures = np.empty((0, problem.fit.tasks))  # of the leading columns
+        self.missing = np.empty(0, bool)
 
     def changed(self, columns: int, kept: Ints | None) -> None:
         self.descent: Descent | None = None
@@ -45,11 +48,11 @@ class ByDescent:
     ) -> int:
         """Solve at the first few `lams`, into rows of `coefs` and `gaps`, and say how many.
 
-        None are solved if descent proves so slow that a Gram matrix now pays.
+        None may be, if rows of the Gram matrix were lacking, or descent proves so slow that one now pays.
         """
         assert part.design is not None
         if self.descent is None or isinstance(self.descent.model, Covariance) != with_gram:
-            self.descent = self._prepare(part, with_gram)
+            self.descent = self._prepare(part, with_gram, part.origin.ravel(), lams[-1])
         problem, size = part.problem, part.coef.size
         cost = size * len(part.columns) if with_gram else sweep_cost(part.design) * problem.fit.tasks
         if lams[0] > 0 and not lams[-1] > 0:  # zero has another goal
@@ -60,12 +63,17 @@ class ByDescent:
             sweeps = SWEEPS_AT_A_TIME if with_gram else max(spent, 2 * int(self.expected_sweeps))
             sweeps = min(sweeps, SWEEPS_AT_A_TIME)
             batch = lams[: 1 + int(WORK_AT_A_TIME / (sweeps * cost))]
-            done, made, self.strictness = _follow(
-                self.method, self.descent, self.origin, self.forecast, problem.convex,
+            done, made, self.strictness, lacking = _follow(
+                self.method, self.descent, self.origin, self.missing, self.forecast, problem.convex,
                 goal, tol, self.strictness, sweeps, not spent, batch, rows, gaps,
             )  # fmt: skip
             spent += made
             part.work += made * (size**2 if with_gram else part.design.entries)
+            if problem.convex:
+                gaps[: min(done + 1, len(batch))] *= problem.scale
+            if lacking and not out_of_time():
+                self.descent = self._prepare(part, with_gram, self.descent.seen, lams[done])
+                return done
             # Only rounding stops the error from falling, and then there is nothing more to gain.
             best, stalls = min(best, gaps[0]), 0 if gaps[0] < best else stalls + 1
             if done or stalls > MOST_STALLS or out_of_time():
@@ -77,25 +85,26 @@ class ByDescent:
         done = max(done, 1)
         memory = 0.6**done
         self.expected_sweeps = memory * self.expected_sweeps + (1 - memory) * spent / done
-        if problem.convex:
-            gaps[:done] *= problem.scale
         return done
 
-    def _prepare(self, part: "LeastSquares", with_gram: bool) -> Descent:
-        """Set up on the present columns. `origin` is the model's state at β = 0."""
+    def _prepare(self, part: "LeastSquares", with_gram: bool, correlations: Floats, lam: float) -> Descent:
+        """Set up on the present columns. Of a Gram matrix by rows, fetch those that `lam` is likely to need."""
         assert part.design is not None
-        coef, tasks = part.coef.ravel(), part.coef.shape[1]
+        coef, tasks, by_rows = part.coef.ravel(), part.coef.shape[1], part.gram_by_rows
+        diagonal, known = part.curvatures.repeat(tasks), self.curvatures.ravel()
         model: Covariance | Naive
+        if by_rows:
+            by_rows.fetch(next_rows(part.term, coef, correlations, lam, by_rows.missing))
+            self.missing, known = by_rows.missing.repeat(tasks), known[:0]
+            diagonal[self.missing] = 0.0  # which holds them at zero
         if with_gram:
-            model = covariance_model(part.gram.of(part.design), part.origin)
+            model = covariance_model(by_rows.buffer if by_rows else part.gram.of(part.design), part.origin)
         else:
-            model = naive_model(
-                part.design, np.arange(coef.size), part.problem.null.residual, part.weights[None]
-            )
-        descent = descent_on(
-            model, part.term.units, part.curvatures.repeat(tasks), coef, self.curvatures.ravel()
-        )
-        self.curvatures, self.origin = descent.curvatures.reshape(-1, tasks), model.state.copy()
+            residual = part.problem.null.residual
+            model = naive_model(part.design, np.arange(coef.size), residual, part.weights[None])
+        descent = descent_on(model, part.term.units, diagonal, coef, known)
+        self.curvatures = descent.curvatures.reshape(-1, tasks)
+        self.origin = model.state.copy()  # at β = 0
         self.method = method_for(descent, part.term, part.plan.cycling)
         return descent
 
@@ -114,6 +123,7 @@ def _follow(
     method: Any,
     descent: Descent,
     origin: Floats,
+    missing: Mask,
     forecast: Forecast,
     convex: bool,
     goal: Any,
@@ -124,8 +134,11 @@ def _follow(
     lams: Floats,
     coefs: Floats,
     errors: Floats,
-) -> tuple[int, int, float]:
-    """Solve at each λ until one takes more than `sweeps`. Returns how many are done, the sweeps, the strictness."""
+) -> tuple[int, int, float, bool]:
+    """Solve at each λ until one takes more than `sweeps` or lacks rows of the Gram matrix.
+
+    Returns how many are done, the sweeps made, the new strictness, and whether rows are lacking.
+    """
     units, coef, total = descent.units, descent.coef, 0
     for i in range(len(lams)):
         lam, left = lams[i], sweeps
@@ -139,14 +152,17 @@ def _follow(
             made, worst = method.minimise(descent, lam, accuracy, left, fresh)
             errors[i], left, fresh = goal.error(units, coef, descent.seen, lam), left - max(made, 1), False
             accuracy = worst * goal.breach_ratio(AIM * tol / max(errors[i], 1e-3 * tol))
-            if not errors[i] > tol or left <= 0:
+            lacking = (
+                errors[i] > tol and missing_breach(units, coef, descent.seen, lam, missing) > DOUBT * worst
+            )
+            if not errors[i] > tol or left <= 0 or lacking:
                 break
-        if 0 < accuracy < np.inf and estimate < np.inf:
+        if 0 < accuracy < np.inf and estimate < np.inf and not lacking:
             strictness = min(max(accuracy / estimate, 1e-3 * strictness), 2 * strictness)
         forecast.record(lam, coef)
         for q in range(len(coef)):
             coefs[i, q] = coef[q]
         total, fresh = total + sweeps - left, True
         if not errors[i] <= tol:
-            return i, total, strictness
-    return len(lams), total, strictness
+            return i, total, strictness, lacking
+    return len(lams), total, strictness, False

@@ -14,12 +14,11 @@ from ...problems.jit import inlined, kernel_type
 from ...problems.memory import scratch
 from .coordinate import Descent, sweep
 from .models import move_all, read_correlations
-from .radial import along, downhill
+from .radial import along, downhill, hidden_bend
 
 RESTARTING_SWEEPS = 2
-ADMISSION = (
-    0.1  # units leave zero once their squared breaches come to this share of the others' (Dostál 1997)
-)
+# Units leave zero once their squared breaches come to this share of the others' (proportioning; Dostál 1997).
+ADMISSION = 0.1
 SHORTFALL = 0.55  # a step gains nothing once it is twice the best one
 
 
@@ -90,37 +89,31 @@ def _turn(method: Conjugate) -> None:
 @inlined
 def _advance(method: Conjugate, descent: Descent, lam: float) -> bool:
     """Step to the lowest point along `direction`, stopping units at zero. False if that had to be cut short."""
-    units, coef, trial, direction, image = (
-        descent.units,
-        descent.coef,
-        descent.trial,
-        method.direction,
-        method.image,
-    )
+    units, coef, trial = descent.units, descent.coef, descent.trial
+    direction, image, norms, breakpoints = method.direction, method.image, method.norms, method.breakpoints
     image.state[:] = 0.0
     move_all(image, direction)
     bend = 0.0
     for u in range(units.length()):
-        curvature, method.breakpoints[u] = along(descent, u, method.norms[u], direction, lam, 0.0)
+        curvature, breakpoints[u] = along(descent, u, norms[u], direction, lam)
         bend += curvature
     step = _best_step(method, bend)
     if not 0 < step < np.inf:
         return False
     _add(coef, step, direction, trial)
-    changed = False
+    hidden, stopped = 0.0, False
     for u in range(units.length()):
-        if method.breakpoints[u] < step and units.stops(u, lam):
-            changed = True
+        hidden += hidden_bend(descent, u, norms[u], direction, lam, step, breakpoints[u])
+        if breakpoints[u] <= step and units.stops(u, lam):
+            stopped = True
             for t in range(units.size(u)):
                 q = units.member(u, t)
                 image.move(q, -trial[q] / step)
                 direction[q], trial[q] = -coef[q] / step, 0.0
-        elif units.size(u) > 1 and method.breakpoints[u] < 2 * step:  # near zero, a norm curves more
-            changed, bend = True, bend + along(descent, u, method.norms[u], direction, lam, step)[0]
-    best = _best_step(method, bend) if changed else step
-    whole = best > SHORTFALL * step
+    best = _best_step(method, bend + hidden) if stopped or hidden > 0 else step
+    whole = SHORTFALL * step < best
     if not whole:
-        step = best if best > 0 else 0.0
+        step = best
         _add(coef, step, direction, trial)
     for q in range(len(coef)):
         coef[q] = trial[q]
@@ -136,7 +129,8 @@ def _best_step(method: Conjugate, bend: float) -> float:
     descending = 0.0
     for q in range(len(method.direction)):
         descending += method.direction[q] * method.gradient[q]
-    return descending / (method.image.energy(method.direction) + bend)  # type: ignore[no-any-return]
+    curvature: float = method.image.energy(method.direction) + bend
+    return descending / curvature if descending > 0 and curvature > 0 else 0.0
 
 
 @inlined

@@ -57,26 +57,30 @@ class Descent(NamedTuple):
 
 def descent_on(model: Any, units: Any, diagonal: Floats, coef: Floats, known: Floats = NONE_KNOWN) -> Descent:
     """`known` holds the first few curvatures, from an earlier descent that began with the same units."""
-    curvatures = diagonal
+    curvatures, seen = diagonal, np.empty(len(coef))
     if units.length() != len(coef):
-        curvatures = np.maximum(diagonal, 0.0)
-        _dominate_blocks(model, units, np.sqrt(curvatures), len(known), curvatures)
-        curvatures[: len(known)] = known
+        curvatures = np.empty(len(coef))
+        _dominate_blocks(model, units, diagonal, known, seen, curvatures)
         units = units._replace(metric=curvatures)
-    return Descent(model, units, diagonal, curvatures, coef, coef.copy(), np.zeros(len(coef)))
+    return Descent(model, units, diagonal, curvatures, coef, coef.copy(), seen)
 
 
 @kernel
-def _dominate_blocks(model: Any, units: Any, norms: Floats, first: int, diagonal: Floats) -> None:
+def _dominate_blocks(
+    model: Any, units: Any, diagonal: Floats, known: Floats, norms: Floats, out: Floats
+) -> None:
     """Raise the diagonal until it bounds each block, by Gershgorin's theorem on the columns' correlations."""
+    for q in range(len(out)):
+        out[q] = known[q] if q < len(known) else max(diagonal[q], 0.0)
+        norms[q] = math.sqrt(out[q])
     for u in range(units.length()):
-        for s in range(units.size(u) if units.member(u, 0) >= first else 0):
+        for s in range(units.size(u) if units.member(u, 0) >= len(known) else 0):
             for t in range(s):
                 q, r = units.member(u, s), units.member(u, t)
                 if norms[q] > 0 and norms[r] > 0:
                     overlap = math.fabs(model.overlap(q, r))
-                    diagonal[q] += overlap * norms[q] / norms[r]
-                    diagonal[r] += overlap * norms[r] / norms[q]
+                    out[q] += overlap * norms[q] / norms[r]
+                    out[r] += overlap * norms[r] / norms[q]
 
 
 @kernel

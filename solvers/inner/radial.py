@@ -15,16 +15,8 @@ from .coordinate import TINY, Descent
 
 
 @inlined
-def squared_norm(units: Any, u: int, vector: Floats) -> float:
-    total = 0.0
-    for t in range(units.size(u)):
-        total += vector[units.member(u, t)] ** 2
-    return total
-
-
-@inlined
 def downhill(descent: Descent, u: int, lam: float, gradient: Floats, scaled: Floats) -> tuple[float, float]:
-    """Write unit u's least downhill subgradient, plain and preconditioned. Returns the unit's norm and its.
+    """Write minus unit u's least subgradient, plain and preconditioned. Returns the unit's norm and KKT breach.
 
     The preconditioner is the model's diagonal plus the penalty's Hessian, inverted as by Sherman and Morrison.
     """
@@ -34,14 +26,17 @@ def downhill(descent: Descent, u: int, lam: float, gradient: Floats, scaled: Flo
         norm, breach = math.fabs(coef[q]), units.breach(u, coef, seen, lam) * (diagonal[q] > 0)
         slope, curve = units.radial(u, norm, lam)
         gradient[q] = math.copysign(breach, seen[q] - math.copysign(slope, coef[q]) * (norm > 0))
-        scaled[q] = gradient[q] / (diagonal[q] + curve + TINY)
+        scaled[q] = gradient[q] / (diagonal[q] + max(curve, 0.0) + TINY)
         return norm, breach
-    norm = math.sqrt(squared_norm(units, u, coef))
+    norm = math.sqrt(_inner(units, u, coef, coef))
     slope = units.radial(u, norm, lam)[0]
-    # A unit at zero leaves it along its correlations, if they outweigh the slope.
-    axis, length = (
-        (coef, norm) if norm > 0 else (seen, max(math.sqrt(squared_norm(units, u, seen)), slope, TINY))
-    )
+    axis, length = coef, norm
+    if norm == 0:  # it leaves zero along its correlations, if they outweigh the slope
+        axis, length = seen, math.sqrt(_inner(units, u, seen, seen))
+        if length <= slope:
+            for t in range(units.size(u)):
+                gradient[units.member(u, t)] = scaled[units.member(u, t)] = 0.0
+            return 0.0, 0.0
     inverse, reach = 1 / length, norm if slope > 0 else 1.0
     square = pull = stiffness = 0.0
     for t in range(units.size(u)):
@@ -50,7 +45,7 @@ def downhill(descent: Descent, u: int, lam: float, gradient: Floats, scaled: Flo
         g = gradient[q] = seen[q] - slope * e
         h = scaled[q] = 1 / resistance if resistance > 0 else 0.0
         square, pull, stiffness = square + g * g, pull + e * h * g, stiffness + e * e * h * diagonal[q]
-    if not (stiffness > 0 or slope == 0) or (norm == 0 and length == slope):
+    if stiffness == 0 and slope > 0:  # its columns are constant, or held at zero
         square = reach = pull = 0.0
     push = slope * inverse * pull / (stiffness + TINY)
     for t in range(units.size(u)):
@@ -60,19 +55,41 @@ def downhill(descent: Descent, u: int, lam: float, gradient: Floats, scaled: Flo
 
 
 @inlined
-def along(
-    descent: Descent, u: int, norm: float, direction: Floats, lam: float, step: float
-) -> tuple[float, float]:
-    """The mean curvature of unit u's cost over a step along `direction`, and the step at which it passes zero."""
-    units, aligned = descent.units, 0.0
-    for t in range(units.size(u)):
-        aligned += direction[units.member(u, t)] * descent.coef[units.member(u, t)]
-    square, (slope, curve) = squared_norm(units, u, direction), units.radial(u, norm, lam)
+def along(descent: Descent, u: int, norm: float, direction: Floats, lam: float) -> tuple[float, float]:
+    """The curvature of unit u's cost along `direction`, and the step at which the unit passes zero."""
+    units = descent.units
+    aligned, square = _inner(units, u, direction, descent.coef), _inner(units, u, direction, direction)
+    slope, curve = units.radial(u, norm, lam)
     bend = curve * square
     if units.size(u) > 1 and norm > 0:
-        outward = aligned / norm
-        across, end = max(square - outward**2, 0.0), norm + step * outward
-        bend += (
-            slope * across * (2 / (math.sqrt(end**2 + step**2 * across) + end + TINY) if step else 1 / norm)
-        )
+        inverse = 1 / norm
+        bend += slope * inverse * max(square - (aligned * inverse) ** 2, 0.0)
     return bend, norm * norm / -aligned if aligned < 0 else np.inf
+
+
+@inlined
+def hidden_bend(
+    descent: Descent, u: int, norm: float, direction: Floats, lam: float, step: float, breakpoint: float
+) -> float:
+    """What to add to `along`'s curvature, where a step to `descent.trial` leaves its neighbourhood."""
+    units, trial = descent.units, descent.trial
+    slope, curve = units.radial(u, norm, lam)
+    if units.size(u) == 1:  # it may leave the concave part
+        q = units.member(u, 0)
+        leaves = curve < 0 and (breakpoint < step or units.radial(u, math.fabs(trial[q]), lam)[1] > curve)
+        return -curve * direction[q] ** 2 if leaves else 0.0  # type: ignore[no-any-return]
+    if (
+        not step < breakpoint < 2 * step
+    ):  # only on the last half of the way to zero does a norm curve much more
+        return 0.0
+    across = max(_inner(units, u, direction, direction) - (norm / breakpoint) ** 2, 0.0)
+    end = math.sqrt(_inner(units, u, trial, trial))
+    return 2 * slope * across / (end + norm * (1 - step / breakpoint))  # type: ignore[no-any-return]
+
+
+@inlined
+def _inner(units: Any, u: int, first: Floats, second: Floats) -> float:
+    total = 0.0
+    for t in range(units.size(u)):
+        total += first[units.member(u, t)] * second[units.member(u, t)]
+    return total
