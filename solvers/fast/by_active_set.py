@@ -6,6 +6,7 @@ import numpy as np
 
 from ...problems.arrays import Floats, Ints, Mask
 from ...problems.designs import DenseDesign
+from ...problems.designs.products import UNWEIGHTED
 from ...problems.jit import kernel
 from ...problems.penalties.elastic_net import NetUnits
 from ...problems.simd import LANES
@@ -18,6 +19,8 @@ from .plan import ROUND_OVERHEAD
 if TYPE_CHECKING:
     from .least_squares import LeastSquares
 
+NONE_MISSING = np.empty(0, bool)
+HIT_RATE = 0.85
 SAMPLE = 256  # rows of X that show which candidates resemble one another
 SHORTLIST = 4  # candidates compared for each that is chosen
 
@@ -33,44 +36,46 @@ class ByActiveSet:
         if self.factor is None or active_set.capacity(self.factor) < count:
             rank = len(gram) if part.term.smooth_dual else problem.n_samples
             self.factor = active_set.new_factor(len(gram), rank, self.factor)
+        factor = self.factor
         origin, coef, rows = part.origin.ravel(), part.coef.ravel(), coefs.reshape(len(lams), count)
         correlations, goal = np.empty(count), tol * problem.scale * part.provable(lams[-1])
+        quadratic = gram, by_rows.missing if by_rows else NONE_MISSING, part.curvatures, origin, problem.null.value
 
-        def follow(first: int, last: int) -> int:
-            """From lams[first], until a column enters whose row is missing."""
-            missing = by_rows.missing if by_rows else NONE_MISSING
-            quadratic = gram, missing, part.curvatures, origin, problem.null.value
-            span = lams[first:last], rows[first:last], gaps[first:last]
-            return first + solve_along(*quadratic, units, goal, self.factor, coef, correlations, *span)
+        def follow(done: int) -> None:
+            while True:
+                rest = lams[done:], rows[done:], gaps[done:]
+                done += solve_along(*quadratic, units, goal, factor, coef, correlations, *rest)
+                if done == len(lams):
+                    return
+                assert by_rows is not None
+                by_rows.fetch(_next_rows(by_rows, units, correlations, lams[done], int(factor.held[0])))
 
-        done = 0
-        if by_rows and by_rows.missing.all():
-            by_rows.fetch(coef.nonzero()[0] if coef.any() else _next_rows(by_rows, units, origin, lams[-1]))
-        while (done := follow(done, len(lams))) < len(lams):
-            by_rows.fetch(_next_rows(by_rows, units, correlations, lams[done]))
+        if by_rows and not by_rows.known:
+            by_rows.fetch(coef.nonzero()[0] if coef.any() else _next_rows(by_rows, units, origin, lams[-1], 0))
+            if len(lams) > 1 and _is_dear(by_rows):  # a path's end shows which rows it needs in fewer passes
+                follow(len(lams) - 1)
+                coef[:] = 0.0
+        follow(0)
 
 
-NONE_MISSING = np.empty(0, bool)
+def _is_dear(gram: GramByRows) -> bool:
+    """Whether it pays to take trouble over saving a pass."""
+    return gram.design.shape[0] >= 8 * SAMPLE and gram.design.entries > 2 * ROUND_OVERHEAD
 
 
-def _next_rows(gram: GramByRows, units: NetUnits, correlations: Floats, lam: float) -> Ints:
-    """The columns most likely to enter. Their number doubles the rows, where a fetch costs less than Python does."""
-    (n, p), design = gram.design.shape, gram.design
-    columns, scores = np.empty(p, np.int64), np.empty(p)
-    if n < 8 * SAMPLE or design.entries < ROUND_OVERHEAD:
-        return columns[: _rank(units, correlations, lam, gram.missing, LANES, columns, scores)]
-    shortlist = columns[: _rank(units, correlations, lam, gram.missing, SHORTLIST * LANES, columns, scores)]
-    sample = DenseDesign(design.X[:SAMPLE], design.means).take(shortlist)
-    likeness = np.empty((len(shortlist), len(shortlist)))
-    sample.gram(gram.weights[:SAMPLE], likeness)
-    return shortlist[
-        _spread_out(
-            likeness,
-            correlations[shortlist],
-            lam * units.l1 * units.weights[shortlist],
-            np.zeros(len(shortlist), bool),
-        )
-    ]
+def _next_rows(gram: GramByRows, units: NetUnits, correlations: Floats, lam: float, active: int) -> Ints:
+    """The columns most likely to enter: a panel of them, or more if the rows so far were nearly all needed."""
+    design, p = gram.design, len(correlations)
+    hits = active > HIT_RATE * gram.known
+    most = LANES * (1 + gram.known // (3 * LANES) if hits else SHORTLIST if _is_dear(gram) else 1)
+    columns = np.empty(p, np.int64)
+    columns = columns[: _rank(units, correlations, lam, gram.missing, most, columns, np.empty(p))]
+    if hits or len(columns) <= LANES:
+        return columns
+    likeness, thresholds = np.empty((len(columns), len(columns))), lam * units.l1 * units.weights[columns]
+    sample = design.X[:SAMPLE, columns] - (0.0 if design.means is None else design.means[columns])
+    DenseDesign(np.asfortranarray(sample)).gram(UNWEIGHTED, likeness)
+    return columns[_spread_out(likeness, correlations[columns], thresholds, np.zeros(len(columns), bool))]
 
 
 @kernel

@@ -17,8 +17,6 @@ from .by_descent import ByDescent
 from .plan import MAX_GRAM_COLUMNS, ROUND_OVERHEAD, Plan, factor_cost, sweep_cost
 from .restricted import Restricted, Solutions
 
-LAZY = 300_000
-
 
 class LeastSquares(Restricted):
     def __init__(self, problem: Problem, plan: Plan) -> None:
@@ -49,7 +47,7 @@ class LeastSquares(Restricted):
         if (
             self.can_be_exact
             and isinstance(self.design, DenseDesign)
-            and self.design.gram_cost() > LAZY
+            and self.design.gram_cost() > ROUND_OVERHEAD
             and self.wants_gram()
         ):
             self.gram_by_rows = GramByRows(self.design, self.weights)

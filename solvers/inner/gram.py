@@ -53,6 +53,7 @@ class GramByRows:
         p = design.shape[1]
         self.design, self.weights, self.buffer = design, weights, square_scratch(p)
         self.missing: Mask = np.ones(p, bool)
+        self.known = 0
 
     def fetch(self, rows: Ints) -> None:
         """One pass over the columns whose rows are missing; symmetry gives the other entries."""
@@ -60,6 +61,7 @@ class GramByRows:
         block = np.zeros((len(columns), len(rows)))
         self.design.add_cross_products(self.weights, rows, columns, block)
         _file_rows(block, rows, columns, self.missing, self.buffer)
+        self.known += len(rows)
 
 
 @kernel
