@@ -35,8 +35,12 @@ class Design(ABC):
     def rmatvec(self, residual: Floats) -> Floats:
         correlations = self._rmatvec(residual)
         if self.means is not None:
-            _centre_columns(correlations, self.means, np.ascontiguousarray(residual))
+            centre_columns(correlations, self.means, np.ascontiguousarray(residual))
         return correlations
+
+    def rmatvec_of(self, columns: Ints, residual: Floats) -> Floats:
+        """`rmatvec` for some columns."""
+        return self.take(columns).rmatvec(residual)
 
     @abstractmethod
     def _matvec(self, coef: Floats) -> Floats: ...
@@ -98,7 +102,7 @@ class Design(ABC):
 
 
 @kernel
-def _centre_columns(correlations: Floats, means: Floats, residual: Floats) -> None:
+def centre_columns(correlations: Floats, means: Floats, residual: Floats) -> None:
     for k, vector in enumerate(residual):
         total = vector.sum()
         for j in range(len(means)):

@@ -8,7 +8,7 @@ from ..arrays import Floats, Ints, read_only
 from ..jit import kernel, kernel_type
 from ..memory import scratch
 from ..simd import LANES, load, load_some, splat, total
-from .base import Design, Moments
+from .base import Design, Moments, centre_columns
 from .products import mirror, products
 
 
@@ -55,8 +55,17 @@ class DenseDesign(Design):
     def _rmatvec(self, residual: Floats) -> Floats:
         if len(residual) == 1 or not self.X.flags.f_contiguous:
             return np.ascontiguousarray(np.dot(residual, self.X).T)
-        out = np.zeros((self.shape[1], len(residual)))
-        products(np.ascontiguousarray(residual), np.arange(len(residual)), self.X.T, np.arange(len(out)), out)
+        return self._products_with(np.arange(self.shape[1]), residual)
+
+    def rmatvec_of(self, columns: Ints, residual: Floats) -> Floats:
+        out = self._products_with(columns, residual)
+        if self.means is not None:
+            centre_columns(out, self.means[columns], np.ascontiguousarray(residual))
+        return out
+
+    def _products_with(self, columns: Ints, residual: Floats) -> Floats:
+        out = np.zeros((len(columns), len(residual)))
+        products(np.ascontiguousarray(residual), np.arange(len(residual)), self.X.T, columns, out)
         return out
 
     @property

@@ -39,7 +39,13 @@ class ByActiveSet:
         factor = self.factor
         origin, coef, rows = part.origin.ravel(), part.coef.ravel(), coefs.reshape(len(lams), count)
         correlations, goal = np.empty(count), tol * problem.scale * part.provable(lams[-1])
-        quadratic = gram, by_rows.missing if by_rows else NONE_MISSING, part.curvatures, origin, problem.null.value
+        quadratic = (
+            gram,
+            by_rows.missing if by_rows else NONE_MISSING,
+            part.curvatures,
+            origin,
+            problem.null.value,
+        )
 
         def follow(done: int) -> None:
             while True:
@@ -51,7 +57,9 @@ class ByActiveSet:
                 by_rows.fetch(_next_rows(by_rows, units, correlations, lams[done], int(factor.held[0])))
 
         if by_rows and not by_rows.known:
-            by_rows.fetch(coef.nonzero()[0] if coef.any() else _next_rows(by_rows, units, origin, lams[-1], 0))
+            by_rows.fetch(
+                coef.nonzero()[0] if coef.any() else _next_rows(by_rows, units, origin, lams[-1], 0)
+            )
             if len(lams) > 1 and _is_dear(by_rows):  # a path's end shows which rows it needs in fewer passes
                 follow(len(lams) - 1)
                 coef[:] = 0.0

@@ -17,6 +17,10 @@ from .by_descent import ByDescent
 from .plan import MAX_GRAM_COLUMNS, ROUND_OVERHEAD, Plan, factor_cost, sweep_cost
 from .restricted import Restricted, Solutions
 
+BY_ROWS_WIDTH = (
+    333  # columns up to which Gram rows beat a working set at λmax/10; paths take three times as many
+)
+
 
 class LeastSquares(Restricted):
     def __init__(self, problem: Problem, plan: Plan) -> None:
@@ -28,6 +32,10 @@ class LeastSquares(Restricted):
         self.gram_by_rows: GramByRows | None = None
         self.by_active_set = ByActiveSet()
         self.can_be_exact = plan.exact and isinstance(problem.term, NetTerm) and problem.fit.tasks == 1
+        design = problem.centred.design
+        self._by_rows = (
+            self.can_be_exact and isinstance(design, DenseDesign) and design.gram_cost() > ROUND_OVERHEAD
+        )
         self.by_descent = ByDescent(problem)
 
     def _changed(self, kept: Ints | None) -> None:
@@ -42,18 +50,27 @@ class LeastSquares(Restricted):
             if self.by_active_set.factor is not None:
                 active_set.renumber(self.by_active_set.factor, places)
 
+    def worth_narrowing(self, lams: Floats) -> bool:
+        design = self.problem.centred.design
+        if not self._by_rows:
+            return super().worth_narrowing(lams)
+        # The larger the share of the columns that enter, the less a working set saves.
+        p, small = design.shape[1], design.entries < ROUND_OVERHEAD / 8
+        if p <= BY_ROWS_WIDTH * (1 + small) or p > 3 * BY_ROWS_WIDTH:
+            return p > 3 * BY_ROWS_WIDTH
+        return len(lams) < 10 and p > BY_ROWS_WIDTH * self.depth(lams) / math.log(10)
+
     def cover(self, start: Floats | None) -> None:
         super().cover(start)
-        if (
-            self.can_be_exact
-            and isinstance(self.design, DenseDesign)
-            and self.design.gram_cost() > ROUND_OVERHEAD
-            and self.wants_gram()
-        ):
+        if self._by_rows and isinstance(self.design, DenseDesign) and self.wants_gram():
             self.gram_by_rows = GramByRows(self.design, self.weights)
 
     def cover_cost(self, lams: Floats) -> float:
-        return self.problem.centred.design.gram_cost()
+        design = self.problem.centred.design
+        n, p = design.shape
+        # The working set needs its own Gram matrix, built in thin slices at about half the speed.
+        own = 2.2 * (max(0, 70 * self.depth(lams) - 150) / p) ** 2 if p < n and not self.can_be_exact else 0
+        return design.gram_cost() * (1 - own)
 
     def _gram_price(self) -> float:
         assert self.design is not None

@@ -1,5 +1,6 @@
 """The problem restricted to a working set of blocks, which grows and shrinks."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from ...problems.arrays import Floats, Ints, Mask
 from ...problems.certificate import kkt_scale
 from ...problems.designs import Design
 from ...problems.penalties import Separable
-from .plan import Plan
+from .plan import MAX_GRAM_COLUMNS, ROUND_OVERHEAD, Plan
 
 
 class Solutions(NamedTuple):
@@ -65,6 +66,20 @@ class Restricted(ABC):
         self.blocks, self.columns, self.coef = self.blocks[places], self.columns[columns], self.coef[columns]
         self.design, self.term = self.design.take(columns), self.term.select(self.term.units_of(places))
         self._changed(columns)
+
+    def worth_narrowing(self, lams: Floats) -> bool:
+        """Whether a working set saves more than its rounds cost."""
+        design, whole = self.problem.centred.design, self.cover_cost(lams)
+        if whole < 1.5 * ROUND_OVERHEAD:
+            return False
+        if design.shape[1] > MAX_GRAM_COLUMNS:
+            return True
+        rounds = 1.5 + self.depth(lams) * (3 if len(lams) > 9 else 0.7)
+        each = ROUND_OVERHEAD + design.pass_cost * (1.5 + design.take_cost / 10) * (2 if len(lams) > 9 else 1)
+        return whole > rounds * each
+
+    def depth(self, lams: Floats) -> float:
+        return math.log(max(self.problem.lambda_max() / lams[-1], 1))
 
     def support(self) -> Mask:
         """Which blocks are non-zero."""

@@ -3,6 +3,7 @@
 A block's score is the λ below which it would leave zero. Scores are sublinear in the residual, so for
 r = a·r₀ + b·r₁ + e with a, b ≥ 0, score(r) ≤ a·score(r₀) + b·score(r₁) + ‖e‖·(the block's sensitivity).
 Two full passes thus clear most blocks for every residual near them, and only the rest need a product.
+A large dense X is passed over as a sketch, whose error the bound takes in too.
 """
 
 import math
@@ -13,10 +14,15 @@ import numpy as np
 
 from ...problems import Problem
 from ...problems.arrays import Floats, Ints, Mask
+from ...problems.designs import DenseDesign
+from ...problems.designs.sketch import Sketch, sketch_of
+from ...problems.dual_point import weighted_norm
 from ...problems.jit import kernel
 from ...problems.penalties import Separable
 from ..inner.ranking import keep_highest
 
+SKETCH_FROM = 2_000_000  # entries; a smaller X stays in the cache
+SKETCH_TASKS = 4  # it takes a pass for each, where X takes one for all
 CHUNK = 64  # scores that are tested together, since most hold nothing of interest
 
 
@@ -24,6 +30,7 @@ class Pass(NamedTuple):
     lam: float
     residual: Floats
     scores: Floats
+    blur: float = 0.0  # the residual's norm, if the scores come from the sketch
 
 
 class Watch:
@@ -38,6 +45,20 @@ class Watch:
             curvatures if tasks == 1 else curvatures.repeat(tasks, 1)
         )
         self.passes, self._found = 1.0, (np.empty(len(scores) + 1, np.int64), np.empty(len(scores) + 1))
+        self.sketch: Sketch | None = None
+
+    def expect(self, scans: float) -> None:
+        """Make a sketch if so many scans repay it. For a tall X its bound is too loose to clear much."""
+        design = self.design
+        if (
+            not isinstance(design, DenseDesign)
+            or design.shape[0] > design.shape[1]
+            or self.term.tasks > SKETCH_TASKS
+        ):
+            return
+        if scans > 3 and design.entries > SKETCH_FROM and scans * design.entries > 6 * SKETCH_FROM:
+            self.sketch = sketch_of(design, self.problem.centred.curvatures, self.problem.fit.weights)
+            self.passes += 1
 
     def scores(self, correlations: Floats) -> Floats:
         scores = np.empty(self.term.units.length())
@@ -45,16 +66,20 @@ class Watch:
         return self.term.by_block(scores)
 
     @cached_property
-    def _sensitivities(self) -> Floats:
-        centred = self.problem.centred
-        return self.term.highest_scores(np.zeros(centred.null_correlations.shape), 1.0, centred.curvatures)
+    def _sensitivities(self) -> tuple[Floats, Floats]:
+        """Of each score to the residual, and the same for its error in the sketch."""
+        _, _, curvatures, correlations = self.problem.centred
+        zeros = np.zeros(correlations.shape)
+        own = self.term.highest_scores(zeros, 1.0, curvatures)
+        return own, self.term.highest_scores(zeros, 1.0, self.sketch.errors**2) if self.sketch else own
 
     def scan(self, lam: float, residual: Floats) -> None:
         """A full pass."""
         if lam < self.last.lam:
             self.before = self.last
-        self.last = Pass(lam, residual, self.scores(self.design.rmatvec(residual)))
-        self.passes += 1
+        blur = weighted_norm(self.problem.fit, residual) if self.sketch else 0.0
+        self.last = Pass(lam, residual, self.scores((self.sketch or self.design).rmatvec(residual)), blur)
+        self.passes += 1 / 8 if self.sketch else 1
 
     def forecast(self, lam: float) -> Floats:
         """The scores to expect at `lam`, by extrapolation."""
@@ -79,22 +104,22 @@ class Watch:
         mixes, bounds = np.empty((len(lams), 3)), np.empty(len(self.outside))
         flat = residuals.reshape(len(lams), -1)
         _mix(self.before.residual.ravel(), self.last.residual.ravel(), flat, self._inverse_weights, mixes)
-        _bound(self.before.scores, self.last.scores, self._sensitivities, mixes, lams, bounds)
+        _bound(self.before, self.last, *self._sensitivities, mixes, lams, bounds)
         return self.top(bounds, 0.0, len(bounds))
 
     @cached_property
     def _inverse_weights(self) -> Floats:
         return np.tile(1 / (self.problem.fit.weights + 1e-300), self.term.tasks)
 
-    def cheaper_than_a_pass(self, blocks: Ints) -> bool:
-        return self.design.take_cost * len(blocks) < 0.6 * len(self.outside)
+    def cheaper_than_a_pass(self, blocks: Ints, share: float = 0.6) -> bool:
+        return self.design.take_cost * len(blocks) < share * len(self.outside)
 
     def exact_scores(self, blocks: Ints, residuals: Floats) -> Floats:
         """A row of scores of `blocks` for each residual."""
         count, tasks, n = residuals.shape
         term, columns, flat = self.term, self.term.columns_of(blocks), residuals.reshape(-1, n)
-        if self.cheaper_than_a_pass(blocks):
-            correlations = self.design.take(columns).rmatvec(flat)
+        if self.cheaper_than_a_pass(blocks, 1.0 if count * tasks == 1 else 3.0):
+            correlations = self.design.rmatvec_of(columns, flat)
             self.passes += len(blocks) / len(self.outside)
         else:
             correlations = self.design.rmatvec(flat)[columns]
@@ -167,14 +192,18 @@ def _mix(first: Floats, second: Floats, residuals: Floats, metric: Floats, out: 
 
 @kernel
 def _bound(
-    first: Floats, second: Floats, sensitivities: Floats, mixes: Floats, lams: Floats, out: Floats
+    before: Pass, last: Pass, sensitivities: Floats, blurs: Floats, mixes: Floats, lams: Floats, out: Floats
 ) -> None:
     """Count for each block the λ at which its bound fails, a stretch that fits the cache at a time."""
     for start in range(0, len(out), 16 * CHUNK):
         span = slice(start, start + 16 * CHUNK)
-        older, newer, reach, failures = first[span], second[span], sensitivities[span], out[span]
+        older, newer, failures = before.scores[span], last.scores[span], out[span]
+        by_error, by_blur = sensitivities[span], blurs[span]
         failures[:] = 0.0
         for row in range(len(lams)):
             a, b, error, lam = mixes[row, 0], mixes[row, 1], mixes[row, 2], lams[row]
+            blur = a * before.blur + b * last.blur
             for j in range(len(failures)):
-                failures[j] += not a * older[j] + b * newer[j] + error * reach[j] <= lam
+                failures[j] += (
+                    not a * older[j] + b * newer[j] + error * by_error[j] + blur * by_blur[j] <= lam
+                )

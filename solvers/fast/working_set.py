@@ -15,7 +15,7 @@ from ..deadline import out_of_time
 from ..interface import Iterate, Stretch
 from ..start import starting_point
 from .least_squares import LeastSquares
-from .plan import MAX_GRAM_COLUMNS, ROUND_OVERHEAD, Plan
+from .plan import ROUND_OVERHEAD, Plan
 from .restricted import Restricted, Solutions
 from .reweighted import Reweighted
 from .watch import Watch
@@ -27,6 +27,7 @@ MARGIN = 2.0  # blocks admitted for each that is expected to violate
 REACH = 0.6  # a batch of λ spans at most this ratio
 BATCH_ENTRIES = 4_000_000  # and its residuals take at most 32 MB
 SLACK = 1 + 1e-12  # a score this close to λ is rounding: a duplicate of an active column, say
+SKETCH_SLACK = 1.02  # a sketch's score above this is taken for a violator; below, the exact one decides
 
 
 class WorkingSet:
@@ -42,20 +43,6 @@ class WorkingSet:
 
     def can_narrow(self, lams: Floats) -> bool:
         return bool(lams[-1] > 0) and self.part.whole_term.has_entries()
-
-    def _worth_narrowing(self, lams: Floats) -> bool:
-        """Whether a working set saves more than its rounds cost."""
-        design = self.problem.centred.design
-        whole = self.part.cover_cost(lams)
-        if whole < 1.5 * ROUND_OVERHEAD:
-            return False
-        depth, p = math.log(max(self.problem.lambda_max() / lams[-1], 1)), design.shape[1]
-        rounds = 1.5 + depth * (3 if len(lams) > 9 else 0.7)
-        each = ROUND_OVERHEAD + design.pass_cost * (1.5 + design.take_cost / 10) * (2 if len(lams) > 9 else 1)
-        if isinstance(self.part, LeastSquares) and p < design.shape[0]:
-            # The working set needs its own Gram matrix, built in thin slices at about half the speed.
-            whole *= 1 - 2.2 * (max(0, 70 * depth - 150) / p) ** 2
-        return p > MAX_GRAM_COLUMNS or whole > rounds * each
 
     def _starting_point(self) -> Floats | None:
         if self.start is None:
@@ -88,7 +75,7 @@ class WorkingSet:
 
     def finish(self, lams: Floats, narrow: bool | None = None) -> Iterator[Stretch | None]:
         part, done = self.part, 0
-        if not (self.can_narrow(lams) and (self._worth_narrowing(lams) if narrow is None else narrow)):
+        if not (self.can_narrow(lams) and (part.worth_narrowing(lams) if narrow is None else narrow)):
             part.cover(self._starting_point())
             length = len(lams) if self.problem.n_features <= 1000 and narrow is None else 1
             for done in range(0, len(lams), length):
@@ -96,6 +83,8 @@ class WorkingSet:
                 yield self.stretch(part.solve(lams[done : done + length], self.tol))
             return
         watch = self.begin_narrow()
+        depth = math.log(max(watch.last.lam / lams[-1], 1))
+        watch.expect(1 if self.start is not None else 1.5 + depth * (2 if len(lams) > 9 else 1.1))
         if self.start is not None and len(part.blocks):
             watch.scan(lams[0], part.residuals(part.solve(lams[:1], max(self.tol, ROUGH_TOL)))[0])
         violators = np.empty(0, np.int64)
@@ -171,13 +160,14 @@ class WorkingSet:
         assert self.watch is not None
         watch, count = self.watch, len(lams)
         passed, violators = count, np.empty(0, np.int64)
-        doubts = watch.doubts(lams, residuals) if final and watch.passes > 1 else None
+        doubts = watch.doubts(lams, residuals) if final and watch.passes > 1 and not watch.sketch else None
         if doubts is None or not watch.cheaper_than_a_pass(doubts):
             watch.scan(lams[-1], residuals[-1])
-            count -= 1
-            doubts = watch.doubts(lams[:-1], residuals[:-1]) if count else violators
-            if len(violators := watch.top(watch.last.scores, SLACK * lams[-1], self._quota())):
-                passed = count
+            floor = (SKETCH_SLACK if watch.sketch else SLACK) * lams[-1]
+            if len(violators := watch.top(watch.last.scores, floor, self._quota())):
+                passed -= 1
+            count -= bool(len(violators)) or not watch.sketch  # the scan has settled the last λ
+            doubts = watch.doubts(lams[:count], residuals[:count]) if count else violators[:0]
         if len(doubts):
             ratios = watch.exact_scores(doubts, residuals[:count]) / lams[:count, None]
             if (failing := ratios.max(axis=1) > SLACK).any():
