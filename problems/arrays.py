@@ -13,6 +13,8 @@ Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 Mask: TypeAlias = NDArray[np.bool_]
 
+_NUMBERS = float, Real  # the first is quicker to test
+
 
 def as_floats(values: Any, name: str) -> Floats:
     try:
@@ -26,7 +28,7 @@ def as_floats(values: Any, name: str) -> Floats:
 
 def as_finite(values: Any, name: str) -> Floats:
     array = as_floats(values, name)
-    if not np.isfinite(array).all():
+    if np.count_nonzero(np.isfinite(array)) < array.size:
         where = np.argwhere(~np.isfinite(np.atleast_1d(array)))[0]
         raise ValueError(f"{name} has NaN or infinity at index {', '.join(map(str, where))}")
     return array
@@ -42,15 +44,17 @@ def as_weights(values: Any, name: str, count: int, per: str) -> Floats:
 
 
 def as_number(value: Any, name: str, low: float = 0.0, high: float = math.inf) -> float:
-    if not (isinstance(value, float | Real) and low <= float(value) <= high and math.isfinite(value)):
+    if not (isinstance(value, _NUMBERS) and low <= float(value) <= high and math.isfinite(value)):
         limits = f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
         raise ValueError(f"{name} must be a finite number {limits}, not {value}")
     return float(value)
 
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:
+    if not array.flags.writeable:
+        return array
     view = array.view()
-    view.setflags(write=False)
+    view.setflags(False)
     return view
 
 

@@ -6,11 +6,14 @@ from .arrays import Floats
 from .jit import kernel
 
 CACHE_LINE, HUGE_PAGE = 8, 2**18  # in float64s
+SMALL = 2**11  # aligning so little would cost more than it saves
 
 
 def scratch(rows: int, columns: int) -> Floats:
     """An uninitialised, aligned matrix. A large one lies on huge pages, whose first use costs a tenth as much."""
     size = rows * columns
+    if size < SMALL:
+        return np.empty((rows, columns))
     unit = CACHE_LINE if size < HUGE_PAGE // 2 else HUGE_PAGE
     buffer = np.empty((size // unit + 2) * unit)  # NumPy asks for huge pages from two of them up
     first = _first_aligned(buffer, unit)

@@ -64,7 +64,8 @@ class Problem:
             raise ValueError(f"X has {self.n_samples} rows, but y has shape {y.shape}")
         self.sample_weight: Floats | None = None
         if sample_weight is None:
-            weights = np.full(self.n_samples, 1 / self.n_samples)
+            weights = np.empty(self.n_samples)
+            weights.fill(1 / self.n_samples)
         else:
             self.sample_weight = read_only(as_weights(sample_weight, "sample_weight", self.n_samples, "row"))
             if not self.sample_weight.any():

@@ -68,14 +68,14 @@ def solve_path(
     lams = lambda_grid(problem) if lams is None else np.array(as_finite(lams, "lams"))
     if lams.ndim != 1 or not len(lams):
         raise ValueError(f"lams must be a list of at least one number, not shape {lams.shape}")
-    as_number(lams.min(), "each of lams")
     if len(lams) * math.prod(problem.coef_shape) > MAX_PATH_ENTRIES:
         raise ValueError(
             f"a path may hold {MAX_PATH_ENTRIES:,} coefficients; use fewer than {len(lams)} lams"
         )
     tol, chosen = as_number(tol, "tol"), _choose(solver, problem, parameters)
-    order = None if (lams[1:] <= lams[:-1]).all() else np.argsort(-lams, kind="stable")
+    order = np.argsort(-lams, kind="stable") if np.count_nonzero(lams[1:] > lams[:-1]) else None
     falling = lams if order is None else lams[order]
+    as_number(falling[-1], "each of lams")
     with TimeLimit(as_number(max_seconds, "max_seconds")):
         if warm_start and chosen.path_function:
             path = _own_path(chosen, problem, falling, tol)
@@ -131,21 +131,21 @@ def _own_path(solver: Solver, problem: Problem, lams: Floats, tol: float) -> Pat
 
 def _collect(problem: Problem, lams: Floats, tol: float, stretches: Iterator[Stretch], trusted: bool) -> Path:
     count, done, began = len(lams), 0, time.perf_counter()
-    coefs, intercepts = np.zeros((count, *problem.coef_shape)), np.zeros((count, *problem.coef_shape[1:]))
-    gaps, seconds = np.full(count, np.nan), np.empty(count)
+    coefs, intercepts = np.zeros((count, *problem.coef_shape)), np.empty((count, *problem.coef_shape[1:]))
+    gaps, seconds = np.empty(count), np.empty(count)
     for stretch in stretches:
         rows = slice(done, done := done + len(stretch.coefs))
         coefs[rows, slice(None) if stretch.columns is None else stretch.columns] = stretch.coefs
         intercepts[rows], seconds[rows] = stretch.intercepts, time.perf_counter() - began
-        if trusted and stretch.gaps is not None:
-            gaps[rows] = stretch.gaps
+        gaps[rows] = stretch.gaps if trusted and stretch.gaps is not None else np.nan
     if done < count:
         raise ValueError(f"the solver's path ended after {done} of {count} lams")
-    if converged := bool(gaps.max() <= tol):
-        return Path(lams, coefs, intercepts, gaps, seconds, converged)
-    for i in np.flatnonzero(~(gaps <= tol)):
-        gaps[i] = certify(problem, lams[i], coefs[i], intercepts[i]).gap
-    return Path(lams, coefs, intercepts, gaps, seconds, bool(gaps.max() <= tol))
+    converged = True
+    for i, gap in enumerate(gaps.tolist()):
+        if not gap <= tol:
+            gaps[i] = certify(problem, lams[i], coefs[i], intercepts[i]).gap
+            converged &= bool(gaps[i] <= tol)
+    return Path(lams, coefs, intercepts, gaps, seconds, converged)
 
 
 def _warn(solver: Solver, problem: Problem, gap: float, tol: float) -> None:

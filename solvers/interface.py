@@ -70,7 +70,7 @@ class Solver:
     def summary(self) -> str:
         return (inspect.getdoc(self.function) or "").partition("\n")[0]
 
-    @property
+    @cached_property
     def parameters(self) -> dict[str, Any]:
         """Each parameter's current value."""
         defaults = {

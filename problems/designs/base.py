@@ -80,6 +80,10 @@ class Design(ABC):
     def take(self, columns: Ints, known: "Design | None" = None) -> "Design":
         """Those columns, stored by column. `known`, an earlier take of the first few, is reused."""
 
+    def narrowed(self, columns: Ints) -> "Design":
+        """As `take`, of a take that is no longer needed, for increasing `columns`."""
+        return self.take(columns)
+
     def best_order(self, columns: Ints) -> Ints:
         """Those columns, in the order in which a take of them is fastest to work on."""
         return columns

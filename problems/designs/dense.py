@@ -9,7 +9,7 @@ from ..jit import kernel, kernel_type
 from ..memory import scratch
 from ..simd import LANES, load, load_some, splat, total
 from .base import Design, Moments, centre_columns
-from .products import mirror, products
+from .products import UNSHIFTED, mirror, products
 
 
 @kernel_type
@@ -98,13 +98,17 @@ class DenseDesign(Design):
             old, store = store, scratch(max(count, min(p, 4 * count + 64)), n)
             if old is not None:
                 store[:first] = old[:first]
-        new = columns[first:]
-        means = np.zeros(len(new)) if self.means is None else self.means[new]
+        new, means = columns[first:], UNSHIFTED if self.means is None else self.means
         if self.X.flags.f_contiguous:
             _gather_by_column(self.X.T, new, means, store[first:count])
         else:
             _gather_by_row(self.X, new, means, store[first:count])
         return DenseDesign(read_only(store[:count].T), store=store)
+
+    def narrowed(self, columns: Ints) -> "DenseDesign":
+        assert self._store is not None
+        _move_up(self._store, columns)
+        return DenseDesign(read_only(self._store[: len(columns)].T), store=self._store)
 
     def after_ones(self) -> "DenseDesign":
         store = np.empty((self.shape[1] + 1, self.shape[0]))
@@ -207,9 +211,17 @@ def _sums_by_row(X: Floats, weights: Floats, residual: Floats, centre: bool, sum
 @kernel
 def _gather_by_column(values: Floats, columns: Ints, means: Floats, out: Floats) -> None:
     for q in range(len(columns)):
-        source, target, mean = values[columns[q]], out[q], means[q]
+        source, target, mean = values[columns[q]], out[q], means[columns[q]] if len(means) else 0.0
         for i in range(len(source)):
             target[i] = source[i] - mean
+
+
+@kernel
+def _move_up(store: Floats, columns: Ints) -> None:
+    for q, j in enumerate(columns):
+        source, target = store[j], store[q]
+        for i in range(len(source) if j > q else 0):
+            target[i] = source[i]
 
 
 @kernel
@@ -218,7 +230,7 @@ def _gather_by_row(X: Floats, columns: Ints, means: Floats, out: Floats) -> None
     for start in range(0, len(X), 16):
         band = X[start : start + 16]
         for q in range(len(columns)):
-            j, target, mean = np.uint64(columns[q]), out[q, start:], means[q]
+            j, target, mean = np.uint64(columns[q]), out[q, start:], means[columns[q]] if len(means) else 0.0
             for i in range(len(band)):
                 target[i] = band[i, j] - mean
 

@@ -17,9 +17,8 @@ from .by_descent import ByDescent
 from .plan import MAX_GRAM_COLUMNS, ROUND_OVERHEAD, Plan, factor_cost, sweep_cost
 from .restricted import Restricted, Solutions
 
-BY_ROWS_WIDTH = (
-    333  # columns up to which Gram rows beat a working set at λmax/10; paths take three times as many
-)
+# Up to this many columns, Gram rows beat a working set at λmax/10; deeper, and along a path, up to three times.
+BY_ROWS_WIDTH = 333
 
 
 class LeastSquares(Restricted):
@@ -62,15 +61,12 @@ class LeastSquares(Restricted):
 
     def cover(self, start: Floats | None) -> None:
         super().cover(start)
-        if self._by_rows and isinstance(self.design, DenseDesign) and self.wants_gram():
-            self.gram_by_rows = GramByRows(self.design, self.weights)
+        design = self.design
+        if self._by_rows and isinstance(design, DenseDesign) and design.shape[1] <= MAX_GRAM_COLUMNS:
+            self.gram_by_rows = GramByRows(design, self.weights)
 
     def cover_cost(self, lams: Floats) -> float:
-        design = self.problem.centred.design
-        n, p = design.shape
-        # The working set needs its own Gram matrix, built in thin slices at about half the speed.
-        own = 2.2 * (max(0, 70 * self.depth(lams) - 150) / p) ** 2 if p < n and not self.can_be_exact else 0
-        return design.gram_cost() * (1 - own)
+        return self.problem.centred.design.gram_cost()
 
     def _gram_price(self) -> float:
         assert self.design is not None
@@ -79,7 +75,7 @@ class LeastSquares(Restricted):
         if not self.can_be_exact:
             return price + self._sweeps_ahead() * count * max(support, count // 4) / 2
         support = min(max(support, count // 4), count if self.term.smooth_dual else self.problem.n_samples)
-        factorings = self.lams_ahead if self.term.smooth_dual else self.by_active_set.factor is None
+        factorings = 1 + self.lams_ahead / 10 if self.term.smooth_dual else self.by_active_set.factor is None
         return (
             price
             + factorings * factor_cost(support)
@@ -119,15 +115,8 @@ class LeastSquares(Restricted):
             done += self.by_descent.solve(self, lams[done:], tol, with_gram, coefs[done:], gaps[done:])
         problem = self.problem
         if problem.convex and self.provable(lams[-1]):
-            _relate(
-                gaps,
-                problem.scale,
-                tol,
-                coefs[-1],
-                self.columns,
-                problem.centred.curvatures,
-                problem.centred.means,
-            )
+            _, means, curvatures, _ = problem.centred
+            _relate(gaps, problem.scale, tol, coefs[-1], self.columns, curvatures, means)
         elif problem.convex:
             gaps[:] = np.nan
         return Solutions(coefs, self.intercept[None].repeat(count, 0), gaps)

@@ -64,16 +64,16 @@ class Restricted(ABC):
         places = np.flatnonzero(kept)
         columns = self.term.columns_of(places)
         self.blocks, self.columns, self.coef = self.blocks[places], self.columns[columns], self.coef[columns]
-        self.design, self.term = self.design.take(columns), self.term.select(self.term.units_of(places))
+        self.design, self.term = self.design.narrowed(columns), self.term.select(self.term.units_of(places))
         self._changed(columns)
 
     def worth_narrowing(self, lams: Floats) -> bool:
         """Whether a working set saves more than its rounds cost."""
-        design, whole = self.problem.centred.design, self.cover_cost(lams)
-        if whole < 1.5 * ROUND_OVERHEAD:
-            return False
+        design = self.problem.centred.design
         if design.shape[1] > MAX_GRAM_COLUMNS:
             return True
+        if (whole := self.cover_cost(lams)) < 1.5 * ROUND_OVERHEAD:
+            return False
         rounds = 1.5 + self.depth(lams) * (3 if len(lams) > 9 else 0.7)
         each = ROUND_OVERHEAD + design.pass_cost * (1.5 + design.take_cost / 10) * (2 if len(lams) > 9 else 1)
         return whole > rounds * each
