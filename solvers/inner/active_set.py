@@ -30,7 +30,7 @@ class Factor(NamedTuple):
     active: Ints  # the active coefficients in the order of L, then candidates
     vectors: Floats  # rows named above; signs, excess and norms are by coefficient, the others by place in L
     panel: Floats  # scratch for `forward_panel`
-    places: Ints  # 0, 1, 2, …
+    slots: Ints  # where each row of the triangle is in L
     held: Floats  # how many rows of L are valid, and the ridge that they include
 
 
@@ -47,7 +47,7 @@ def new_factor(capacity: int, rank: int, smaller: Factor | None = None) -> Facto
         square_scratch(rows), active, vectors, scratch(rows, LANES), np.arange(rows), np.array([0.0, np.nan])
     )
     if smaller is not None:
-        larger.L[:size, :size], larger.held[:] = smaller.L[:size, :size], smaller.held
+        larger.L[:size, :size], larger.held[:] = smaller.L[smaller.slots[:size], :size], smaller.held
     return larger
 
 
@@ -133,7 +133,7 @@ def _resume(
         valid &= coef[j] != 0
         factor.vectors[_SOLVED, i] = origin[j] - lam * units.l1 * units.weights[j] * signs[j]
     if valid:
-        forward(factor.L, _ZERO, size, factor.vectors[_SOLVED])
+        forward(factor.L, factor.slots, _ZERO, size, factor.vectors[_SOLVED])
         return size
     count = 0
     for j in range(len(coef)):
@@ -185,7 +185,7 @@ def _admit(
     gram: Floats, origin: Floats, units: NetUnits, lam: float, factor: Factor, size: int, count: int
 ) -> int:
     """Append the `count` listed candidates to the factor, but for those that depend on it."""
-    L, active, panel = factor.L, factor.active, factor.panel
+    L, slots, active, panel = factor.L, factor.slots, factor.active, factor.panel
     signs, solved, end = factor.vectors[_SIGNS], factor.vectors[_SOLVED], size + count
     for first in range(size, end, LANES):
         width = min(LANES, end - first)
@@ -194,15 +194,15 @@ def _admit(
             source = gram[active[first + min(q, width - 1)]]
             for i in range(known):
                 panel[i, q] = source[np.uint64(active[i])]
-        forward_panel(L, factor.places[:known], panel)
+        forward_panel(L, slots[:known], panel)
         for q in range(width):
-            j, row = active[first + q], L[size]
+            j, row = active[first + q], L[slots[size]]
             source = gram[j]
             for i in range(known):
                 row[i] = panel[i, q]
             for i in range(np.uint64(known), np.uint64(size)):
                 row[i] = source[np.uint64(active[i])]
-            forward(L, known, size, row)
+            forward(L, slots, known, size, row)
             diagonal = gram[j, j] + factor.held[1] * units.weights[j]
             distance = diagonal - dot(row, row, size)
             if size == len(L) - 1 or not distance > DEPENDENT * diagonal:
@@ -225,7 +225,7 @@ def _signed(units: NetUnits, lam: float, j: int) -> bool:
 def _drop(factor: Factor, size: int, place: int, coef: Floats) -> int:
     vectors, j = factor.vectors, factor.active[place]
     coef[j] = vectors[_SIGNS, j] = 0.0
-    delete(factor.L, size, place, vectors[_SOLVED], vectors[_COSINES], vectors[_SINES])
+    delete(factor.L, factor.slots, size, place, vectors[_SOLVED], vectors[_COSINES], vectors[_SINES])
     for i in range(place, size - 1):
         factor.active[i] = factor.active[i + 1]
     return size - 1
@@ -255,7 +255,7 @@ def _step(
     while True:
         for i in range(size):
             target[i] = factor.vectors[_SOLVED, i]
-        backward(factor.L, size, target)
+        backward(factor.L, factor.slots, size, target)
         before = size
         for i in range(size - 1, settled - 1, -1):
             j = factor.active[i]
@@ -281,8 +281,8 @@ def _swap_in(
     sign = factor.vectors[_EXCESS, j]
     for i in range(size):
         direction[i] = -sign * gram[j, factor.active[i]]
-    forward(factor.L, _ZERO, size, direction)
-    backward(factor.L, size, direction)
+    forward(factor.L, factor.slots, _ZERO, size, direction)
+    backward(factor.L, factor.slots, size, direction)
     for i in range(size):  # rounding must not pass for a part of the combination
         other = factor.active[i]
         direction[i] *= direction[i] ** 2 * gram[other, other] > 1e-16 * gram[j, j]

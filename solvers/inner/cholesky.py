@@ -1,4 +1,4 @@
-"""A Cholesky factor L, stored by rows, that gains and loses rows.
+"""A Cholesky factor that gains and loses rows. Its row i is stored at L[slots[i]], so that none need move.
 
 Each kernel handles several rows at a time, so that a loaded number serves several multiplications.
 """
@@ -21,11 +21,11 @@ def dot(a: Floats, b: Floats, length: int) -> float:
 
 
 @kernel
-def forward(L: Floats, first: int, size: int, x: Floats) -> None:
+def forward(L: Floats, slots: Ints, first: int, size: int, x: Floats) -> None:
     """x ← L⁻¹x, of which the entries before `first` are done."""
     while first + 4 <= size:
         i = first
-        a, b, c, d = L[i], L[i + 1], L[i + 2], L[i + 3]
+        a, b, c, d = L[slots[i]], L[slots[i + 1]], L[slots[i + 2]], L[slots[i + 3]]
         whole = i - i % LANES
         tail = load_some(x[whole:i])
         sa, sb = load_some(a[whole:i]) * tail, load_some(b[whole:i]) * tail
@@ -45,26 +45,26 @@ def forward(L: Floats, first: int, size: int, x: Floats) -> None:
         x[i], x[i + 1], x[i + 2], x[i + 3] = xa, xb, xc, xd
         first += 4
     for i in range(first, size):
-        x[i] = (x[i] - dot(L[i], x, i)) / L[i, i]
+        x[i] = (x[i] - dot(L[slots[i]], x, i)) / L[slots[i], i]
 
 
 @kernel
-def forward_panel(L: Floats, rows: Ints, panel: Floats) -> None:
-    """`forward` on each column of the panel. `rows` counts from zero up to the order of L."""
-    for first in range(0, len(rows), TILE):
-        sums = six_by_panel(L, rows[first:], 0, panel[:first])
-        for i in range(first, min(first + TILE, len(rows))):
+def forward_panel(L: Floats, slots: Ints, panel: Floats) -> None:
+    """`forward` on each column of the panel."""
+    for first in range(0, len(slots), TILE):
+        sums = six_by_panel(L, slots[first:], 0, panel[:first])
+        for i in range(first, min(first + TILE, len(slots))):
             rest = load(panel, i * LANES) - sums[i - first]
             for j in range(first, i):
-                rest = rest - L[i, j] * load(panel, j * LANES)
-            store(panel, i * LANES, (1 / L[i, i]) * rest)
+                rest = rest - L[slots[i], j] * load(panel, j * LANES)
+            store(panel, i * LANES, (1 / L[slots[i], i]) * rest)
 
 
 @kernel
-def backward(L: Floats, size: int, x: Floats) -> None:
+def backward(L: Floats, slots: Ints, size: int, x: Floats) -> None:
     """x ← L⁻ᵀx."""
     for i in range(size - 4, -1, -4):
-        a, b, c, d = L[i], L[i + 1], L[i + 2], L[i + 3]
+        a, b, c, d = L[slots[i]], L[slots[i + 1]], L[slots[i + 2]], L[slots[i + 3]]
         xd = x[i + 3] * (1 / d[i + 3])
         xc = (x[i + 2] - d[i + 2] * xd) * (1 / c[i + 2])
         xb = (x[i + 1] - d[i + 1] * xd - c[i + 1] * xc) * (1 / b[i + 1])
@@ -73,45 +73,42 @@ def backward(L: Floats, size: int, x: Floats) -> None:
         for j in range(i):
             x[j] -= a[j] * xa + b[j] * xb + c[j] * xc + d[j] * xd
     for i in range(size % 4 - 1, -1, -1):
-        x[i] /= L[i, i]
+        x[i] /= L[slots[i], i]
         for j in range(i):
-            x[j] -= L[i, j] * x[i]
+            x[j] -= L[slots[i], j] * x[i]
 
 
 @kernel
-def delete(L: Floats, size: int, gone: int, solved: Floats, cosines: Floats, sines: Floats) -> None:
+def delete(
+    L: Floats, slots: Ints, size: int, gone: int, solved: Floats, cosines: Floats, sines: Floats
+) -> None:
     """Remove a row and restore the triangle by Givens rotations, which keep `solved` equal to L⁻¹·(its side)."""
-    i = gone + 1
+    i, freed = gone + 1, slots[gone]
     while i < size:
-        count, done = 1, gone
+        count, done = 1, 0
         if i + 4 <= size:  # each rotation waits for the last, so interleave four rows
-            a, b, c, d = L[i, gone:], L[i + 1, gone:], L[i + 2, gone:], L[i + 3, gone:]
-            ha, hb, hc, hd = a[0], b[0], c[0], d[0]
-            for j in range(i - 1 - gone):
+            a, b, c, d = (
+                L[slots[i], gone:],
+                L[slots[i + 1], gone:],
+                L[slots[i + 2], gone:],
+                L[slots[i + 3], gone:],
+            )
+            ha, hb, hc, hd, count, done = a[0], b[0], c[0], d[0], 4, i - 1 - gone
+            for j in range(done):
                 cos, sin, na, nb, nc, nd = cosines[j], sines[j], a[j + 1], b[j + 1], c[j + 1], d[j + 1]
-                a[j], b[j], c[j], d[j] = (
-                    cos * ha + sin * na,
-                    cos * hb + sin * nb,
-                    cos * hc + sin * nc,
-                    cos * hd + sin * nd,
-                )
-                ha, hb, hc, hd = (
-                    cos * na - sin * ha,
-                    cos * nb - sin * hb,
-                    cos * nc - sin * hc,
-                    cos * nd - sin * hd,
-                )
-            count, done = 4, i - 1
-            L[i, done], L[i + 1, done], L[i + 2, done], L[i + 3, done] = ha, hb, hc, hd
+                a[j], ha = cos * ha + sin * na, cos * na - sin * ha
+                b[j], hb = cos * hb + sin * nb, cos * nb - sin * hb
+                c[j], hc = cos * hc + sin * nc, cos * nc - sin * hc
+                d[j], hd = cos * hd + sin * nd, cos * nd - sin * hd
+            a[done], b[done], c[done], d[done] = ha, hb, hc, hd
         for last in range(i, i + count):
-            row, above = L[last], L[last - 1]
-            _rotate(row[done:], last - 1 - done, cosines[done - gone :], sines[done - gone :])
-            length = math.sqrt(row[last - 1] ** 2 + row[last] ** 2)
-            cosines[last - 1 - gone], sines[last - 1 - gone] = row[last - 1] / length, row[last] / length
-            row[last - 1] = length
-            for j in range(last):
-                above[j] = row[j]
+            row, t = L[slots[last], gone:], last - 1 - gone
+            _rotate(row[done:], t - done, cosines[done:], sines[done:])
+            length = math.sqrt(row[t] ** 2 + row[t + 1] ** 2)
+            cosines[t], sines[t], row[t] = row[t] / length, row[t + 1] / length, length
+            slots[last - 1] = slots[last]
         i += count
+    slots[size - 1] = freed
     _rotate(solved[gone:], size - 1 - gone, cosines, sines)
 
 
