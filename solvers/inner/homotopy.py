@@ -48,7 +48,7 @@ def solve_along(
             now = correlations[j]
             correlations[j], former[j] = now + stride * (now - former[j]) if stride else now, now
         true_ridge, ridge = lam * units.l2, factor.held[1]
-        if factor.held[0] <= CHEAP_FACTOR or goal == 0 or not stride:
+        if factor.held[0] <= CHEAP_FACTOR or goal == 0:
             ridge = true_ridge
         elif not true_ridge / RIDGE_DRIFT <= ridge <= true_ridge * RIDGE_DRIFT:
             ridge = max(true_ridge / RIDGE_DRIFT, lams[-1] * units.l2)
