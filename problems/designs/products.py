@@ -15,6 +15,7 @@ from .threads import share
 
 STRETCH = 128  # entries of each vector at a time, so that a panel stays in the first-level cache
 TILE = 6  # right vectors that meet a panel at once: their sums fill twelve registers
+FEW = 512  # vectors, of which two stretches fit the second-level cache
 UNWEIGHTED, UNSHIFTED = np.ones(1), np.empty(0)
 
 
@@ -104,9 +105,12 @@ def six_by_panel(values: Floats, picks: Any, start: int, panel: Floats) -> tuple
     D, E = values[picks[min(3, last)], start:], values[picks[min(4, last)], start:]
     F = values[picks[min(5, last)], start:]
     a = b = c = d = e = f = splat(0.0)
-    for t in range(len(panel)):
-        # Eight steps cross a cache line, in which time each of eight later rows is asked for once.
-        prefetch(values[np.uint64(picks[np.uint64(min(2 * TILE + t % 8, last))])], start + t)
+    # Fetch ahead into the next stretch if all of it fits the cache, and else into a later tile.
+    later, further = (
+        (0, start + STRETCH) if len(values) <= min(FEW, values.shape[1] // 4) else (2 * TILE, start)
+    )
+    for t in range(len(panel)):  # eight steps cross a cache line, so each asks for another of eight rows
+        prefetch(values[np.uint64(picks[np.uint64(min(later + t % 8, last))])], further + t)
         x = load(panel, t * LANES)
         a, b, c, d, e, f = a + A[t] * x, b + B[t] * x, c + C[t] * x, d + D[t] * x, e + E[t] * x, f + F[t] * x
     return a, b, c, d, e, f
