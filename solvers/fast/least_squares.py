@@ -32,9 +32,8 @@ class LeastSquares(Restricted):
         self.by_active_set = ByActiveSet()
         self.can_be_exact = plan.exact and isinstance(problem.term, NetTerm) and problem.fit.tasks == 1
         design = problem.centred.design
-        self._by_rows = (
-            self.can_be_exact and isinstance(design, DenseDesign) and design.gram_cost() > ROUND_OVERHEAD
-        )
+        by_rows = self.can_be_exact or (plan.gram is None and problem.term.has_entries())
+        self._by_rows = by_rows and isinstance(design, DenseDesign) and design.gram_cost() > ROUND_OVERHEAD
         self.by_descent = ByDescent(problem)
 
     def _changed(self, kept: Ints | None) -> None:
@@ -73,7 +72,7 @@ class LeastSquares(Restricted):
         count, support = len(self.columns), int(np.count_nonzero(self.coef))
         price = self.design.gram_cost() * (1 - (self.gram.size / count) ** 2)
         if not self.can_be_exact:
-            return price + self._sweeps_ahead() * count * max(support, count // 4) / 2
+            return price + self._sweeps_ahead() * count * (2 * max(support, count // 4) + 100)
         support = min(max(support, count // 4), count if self.term.smooth_dual else self.problem.n_samples)
         factorings = 1 + self.lams_ahead / 10 if self.term.smooth_dual else self.by_active_set.factor is None
         return (
