@@ -15,12 +15,13 @@ def next_rows(term: Separable, coef: Floats, correlations: Floats, lam: float, m
     columns, scores = missing.nonzero()[0], np.zeros(len(missing))
     _score_columns(term.units, coef, correlations, term.tasks, scores)
     scores = scores[columns]
-    wanted = min(np.count_nonzero(scores > lam), len(missing) - len(columns))
+    wanted = min(int(np.count_nonzero(scores > lam)), len(missing) - len(columns))
     count = (wanted // LANES + 1) * LANES  # a pass costs the same for any number up to LANES
     if count >= len(columns):
         return columns
     ordered = np.sort(scores)
-    return columns[(scores > ordered[-count - 1]) | (scores == ordered[-1])]  # ties keep a block whole
+    chosen: Mask = (scores > ordered[-count - 1]) | (scores == ordered[-1])  # ties keep a block whole
+    return columns[chosen]
 
 
 @kernel

@@ -77,7 +77,7 @@ def hidden_bend(
     if units.size(u) == 1:  # it may leave the concave part
         q = units.member(u, 0)
         leaves = curve < 0 and (breakpoint < step or units.radial(u, math.fabs(trial[q]), lam)[1] > curve)
-        return -curve * direction[q] ** 2 if leaves else 0.0  # type: ignore[no-any-return]
+        return -curve * direction[q] ** 2 if leaves else 0.0
     if (
         not step < breakpoint < 2 * step
     ):  # only on the last half of the way to zero does a norm curve much more
