@@ -19,6 +19,7 @@ from .radial import along, downhill, hidden_bend
 RESTARTING_SWEEPS = 2
 # Units leave zero once their squared breaches come to this share of the others' (proportioning; Dostál 1997).
 ADMISSION = 0.1
+RELAPSE = 0.6  # successive gradients that overlap more than this have lost their conjugacy (Powell 1977)
 SHORTFALL = 0.55  # a step gains nothing once it is twice the best one
 
 
@@ -77,11 +78,12 @@ def _survey(method: Conjugate, descent: Descent, lam: float) -> float:
 @inlined
 def _turn(method: Conjugate) -> None:
     gradient, former, scaled, direction = method.gradient, method.former, method.scaled, method.direction
-    new = old = 0.0
+    progress = relapse = curvature = 0.0
     for q in range(len(direction)):
-        change = gradient[q] - former[q]
-        new, old = new + scaled[q] * change, old - direction[q] * change
-    momentum = new / old if new > 0 and old > 0 else 0.0
+        progress, relapse = progress + scaled[q] * gradient[q], relapse + scaled[q] * former[q]
+        curvature += direction[q] * (former[q] - gradient[q])
+    conjugate = curvature > 0 and abs(relapse) < RELAPSE * progress
+    momentum = (progress - relapse) / curvature if conjugate else 0.0
     for q in range(len(direction)):
         direction[q], former[q] = scaled[q] + momentum * direction[q], gradient[q]
 
