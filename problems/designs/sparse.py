@@ -72,6 +72,9 @@ class SparseColumns(NamedTuple):
 class SparseDesign(Design):
     def __init__(self, columns: SparseColumns, n: int, means: Floats | None = None) -> None:
         self._columns, self.means, self.shape = columns, means, (n, len(columns.starts))
+        self._store: tuple[Floats, NDArray[np.uint32]] | None = (
+            None  # behind a packed take, with room for more
+        )
 
     @classmethod
     def of(cls, X: Any) -> "SparseDesign":
@@ -144,25 +147,43 @@ class SparseDesign(Design):
             SparseColumns(values, rows, starts[columns], ends[columns]), self.shape[0], means
         )
         # A growing take is a working set, which is read many times.
-        if known is not None and len(columns) > 10 * SHORT and taken.entries < SHORT * len(columns):
-            taken._columns = taken._packed(0)
+        if (
+            isinstance(known, SparseDesign)
+            and len(columns) > 10 * SHORT
+            and taken.entries < SHORT * len(columns)
+        ):
+            taken._pack(known)
         return taken
+
+    def narrowed(self, columns: Ints) -> "SparseDesign":
+        taken = self.take(columns)
+        taken._store = self._store
+        return taken
+
+    def _pack(self, known: "SparseDesign") -> None:
+        """Copy the entries side by side, after those of the `known` columns if their store has room."""
+        (values, rows, starts, ends), first, store = self._columns, known.shape[1], known._store
+        filled = int(known._columns.ends[-1]) if first else 0
+        if store is None or filled + self.entries - known.entries > len(store[0]):
+            first, filled, store = 0, 0, (np.empty(2 * self.entries), np.empty(2 * self.entries, np.uint32))
+        starts[:first], ends[:first] = known._columns.starts[:first], known._columns.ends[:first]
+        _copy_entries(SparseColumns(values, rows, starts[first:], ends[first:]), filled, *store)
+        self._columns, self._store = (
+            SparseColumns(read_only(store[0]), read_only(store[1]), starts, ends),
+            store,
+        )
 
     def best_order(self, columns: Ints) -> Ints:
         """Longest first, which also lets the processor foresee where each loop ends."""
         return columns[(-self._lengths[columns]).argsort(kind="stable")]
 
     def after_ones(self) -> "SparseDesign":
-        return SparseDesign(self._packed(1), self.shape[0])
-
-    def _packed(self, ones: int) -> SparseColumns:
-        """A contiguous copy, after that many (no or one) columns of ones."""
-        n = self.shape[0] * ones
-        pointers = np.concatenate([[0, n][: 1 + ones], self._lengths]).cumsum()
-        values, rows = np.empty(pointers[-1]), np.empty(pointers[-1], np.uint32)
-        values[:n], rows[:n] = 1.0, np.arange(n)
-        _pack(self._columns, values[n:], rows[n:])
-        return SparseColumns(read_only(values), read_only(rows), pointers[:-1], pointers[1:])
+        (values, rows, starts, ends), n = self._columns, self.shape[0]
+        starts, ends = np.append(0, starts), np.append(n, ends)
+        store = np.empty(n + self.entries), np.empty(n + self.entries, np.uint32)
+        store[0][:n], store[1][:n] = 1.0, np.arange(n)
+        _copy_entries(SparseColumns(values, rows, starts[1:], ends[1:]), n, *store)
+        return SparseDesign(SparseColumns(read_only(store[0]), read_only(store[1]), starts, ends), n)
 
     def gram(self, weights: Floats, out: Floats, first: int = 0) -> None:
         n, p = self.shape
@@ -242,9 +263,12 @@ def _sums(columns: SparseColumns, weights: Floats, residual: Floats, centre: boo
 
 
 @kernel
-def _pack(columns: SparseColumns, values: Floats, rows: NDArray[np.uint32]) -> None:
-    filled = 0
+def _copy_entries(columns: SparseColumns, filled: int, values: Floats, rows: NDArray[np.uint32]) -> None:
+    """Append each column to `values` and `rows`, and point its start and end there."""
     for j in range(len(columns.starts)):
-        for t in range(columns.starts[j], columns.ends[j]):
-            values[filled], rows[filled] = columns.values[t], columns.rows[t]
-            filled += 1
+        source_rows, source_values = columns.stored(j)
+        target_rows, target_values = rows[filled:], values[filled:]
+        for t in range(len(source_rows)):
+            target_rows[t], target_values[t] = source_rows[t], source_values[t]
+        columns.starts[j], filled = filled, filled + len(source_rows)
+        columns.ends[j] = filled
