@@ -64,12 +64,10 @@ def add_lower_gram(
 @inlined
 def _next_slab(slab: Any, ends: Ints, bottom: int) -> None:
     for j in range(len(ends)):
-        low, high = slab.ends[j], ends[j]
-        slab.starts[j] = low
-        while low < high and slab.rows[high - 1] >= bottom:
-            middle = (low + high) // 2
-            low, high = (middle + 1, high) if slab.rows[middle] < bottom else (low, middle)
-        slab.ends[j] = high
+        t = slab.starts[j] = slab.ends[j]
+        while t < ends[j] and slab.rows[np.uint64(t)] < bottom:
+            t += 1
+        slab.ends[j] = t
 
 
 @inlined

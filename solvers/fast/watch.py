@@ -77,8 +77,9 @@ class Watch:
         """A full pass."""
         if lam < self.last.lam:
             self.before = self.last
+        scores = self.scores((self.sketch or self.design).rmatvec(residual))
         blur = weighted_norm(self.problem.fit, residual) if self.sketch else 0.0
-        self.last = Pass(lam, residual, self.scores((self.sketch or self.design).rmatvec(residual)), blur)
+        self.last = Pass(lam, residual.copy(), scores, blur)  # a view would keep its whole batch alive
         self.passes += 1 / 8 if self.sketch else 1
 
     def forecast(self, lam: float) -> Floats:
