@@ -1,15 +1,16 @@
 """`Lanes`: two vector registers of float64, for the few loops that LLVM cannot arrange well by itself.
 
-Lanes add to and subtract from one another, and a float times Lanes scales each of them.
+Lanes take +, − and × with other Lanes, or with a float on their left. The functions here work only in kernels.
 """
 
 import operator
 from typing import Any
 
 from llvmlite import ir
+from numba import extending
 from numba.core import cgutils, types
 from numba.core.registry import cpu_target
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 LANES = 16 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 8
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
@@ -22,6 +23,11 @@ class _LanesType(types.Type):
 
 _lanes = _LanesType("Lanes")
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def intrinsic(function: Any) -> Any:
+    """`function` takes types, and returns a signature and a generator of LLVM code. Kernels call it with values."""
+    return extending.intrinsic(prefer_literal=True)(function)
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
@@ -134,7 +140,7 @@ def splat(typing: Any, value: Any) -> Any:
     return _lanes(types.float64), lambda context, builder, signature, arguments: _spread(builder, *arguments)
 
 
-@intrinsic(prefer_literal=True)
+@intrinsic
 def stack_panel(typing: Any, rows: Any) -> Any:
     """An aligned (rows, LANES) array that lasts until the calling kernel returns. `rows` is a constant."""
     kind = types.Array(types.float64, 2, "C")
@@ -160,11 +166,12 @@ def _define(function: Any, instruction: str) -> None:
     def result_type(typing: Any) -> Any:
         return lambda left, right: _lanes if right == _lanes and left in (_lanes, types.float64) else None
 
-    @lower_builtin(function, _LanesType, _LanesType)
-    @lower_builtin(function, types.float64, _LanesType)
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         left = arguments[0] if signature.args[0] == _lanes else _spread(builder, arguments[0])
         return getattr(builder, instruction)(left, arguments[1], flags=["contract"])
+
+    for left in _LanesType, types.float64:
+        lower_builtin(function, left, _LanesType)(generate)
 
 
 _define(operator.add, "fadd")

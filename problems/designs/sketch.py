@@ -1,6 +1,7 @@
 """A dense X rounded to one byte an entry, so that a pass reads an eighth as much. Its error is bounded."""
 
 from abc import ABC, abstractmethod
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,8 @@ LEVELS = 127
 USUAL_RANGE = 4.5  # standard deviations
 SPAN = 1024  # columns of a C-ordered X at a time, whose sums stay in the cache while the rows stream past
 
-Bytes, Singles = NDArray[np.int8], NDArray[np.float32]
+Bytes: TypeAlias = NDArray[np.int8]
+Singles: TypeAlias = NDArray[np.float32]
 
 
 class Sketch(ABC):
