@@ -18,7 +18,12 @@ Class = TypeVar("Class", bound=type)
 
 # Sums may be reordered, so that they vectorise, but NaN and infinity keep their meaning. Without
 # numba's runtime a kernel cannot allocate, and in return pays no atomic count for each array view.
-_OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy", "_nrt": False}
+_OPTIONS: dict[str, Any] = {
+    "fastmath": {"reassoc", "contract", "nsz"},
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+}
 _INLINED: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True, **_OPTIONS}
 _CONFIG: Any = numba.config
 _METHODS: dict[str, dict[type, Any]] = {}
@@ -39,8 +44,8 @@ def kernel(function: Function) -> Function:
     """Compile `function` when it is first called, or load it from the disk cache."""
     folder = _cache_folder(function.__module__.split(".")[1])
     usual, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, folder
-    try:
-        return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    try:  # unless told not to, a kernel inherits `forceinline` from its first caller, which is slow to compile
+        return cast(Function, numba.njit(cache=True, nogil=True, forceinline=False, **_OPTIONS)(function))
     finally:
         _CONFIG.CACHE_DIR = usual
 
@@ -55,19 +60,15 @@ def kernel_type(cls: Class) -> Class:
     for name, function in vars(cls).items():
         if inspect.isfunction(function) and not name.startswith("_"):
             if name not in _METHODS:
-                _expose(name, _METHODS.setdefault(name, {}))
-            _METHODS[name][cls] = inlined(function)
+                _expose(name, inspect.signature(function), _METHODS.setdefault(name, {}))
+            _METHODS[name][cls] = function
     return cls
 
 
-def _expose(name: str, by_class: dict[type, Any]) -> None:
+def _expose(name: str, signature: inspect.Signature, by_class: dict[type, Any]) -> None:
     def choose(self: Any, *arguments: Any) -> Any:
-        compiled = by_class[self.instance_class]
+        return by_class[self.instance_class]
 
-        def call(self: Any, *arguments: Any) -> Any:
-            return compiled(self, *arguments)
-
-        return call
-
+    choose.__signature__ = signature  # type: ignore[attr-defined]
     # Not BaseNamedTuple: there a method would hide a field of the same name in anyone's NamedTuple.
-    overload_method(types.BaseTuple, name, jit_options=_INLINED)(choose)  # type: ignore[call-arg]
+    overload_method(types.BaseTuple, name, jit_options=_INLINED, strict=False)(choose)  # type: ignore[call-arg]
