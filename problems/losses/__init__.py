@@ -1,7 +1,8 @@
 """The losses, one module each."""
 
-from .base import DataFit, Hessian, Loss
+from .base import DataFit, Loss
 from .cox import Cox
+from .hessian import Hessian
 from .logistic import Logistic
 from .multinomial import Multinomial
 from .poisson import Poisson

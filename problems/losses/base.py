@@ -1,43 +1,30 @@
-"""What a loss is: a function of η, with its gradient, curvature and conjugate."""
+"""What a loss is: a function of η, with its gradient, curvature and conjugate.
+
+η and the residual, which is minus the gradient in η, are (tasks, n) arrays. Each loss supplies its formulas as a
+kernel type, which may remember things about the η that it last evaluated:
+
+    evaluate(eta, residual)            fills in the residual, and returns the value
+    curve(eta, residual, curvature)    fills in the curvature at the last η
+    dual(eta, residual, shrink)        a lower bound on minus the conjugate at −shrink·residual, where that is
+                                       the (balanced) residual of the last η
+    balance(residual, out)             a nearby residual that sums to zero in each task, inside the domain of
+                                       the conjugate
+"""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
-from ..arrays import Floats, Ints, as_finite
-from ..designs import Design
+from ..arrays import Floats, as_finite
+from ..jit import inlined, kernel
+from .hessian import Diagonal, Hessian
 
-
-@dataclass
-class Hessian:
-    """The second derivative of a loss in η. This one is diagonal; a subclass subtracts a coupling."""
-
-    diagonal: Floats
-    splits_by_row: ClassVar[bool] = True  # whether `by_row` is exact
-
-    def gram(self, design: Design, columns: Ints, tasks: Ints) -> Floats:
-        """The Hessian in the coefficients (columns[q], tasks[q]) of the stored columns."""
-        roots = np.sqrt(self.diagonal)
-        if len(roots) == 1:
-            return design.scaled_gram(columns, tasks, roots)
-        gram = np.zeros((len(columns), len(columns)))
-        for task in np.unique(tasks):
-            own = np.flatnonzero(tasks == task)
-            gram[own[:, None], own] = design.scaled_gram(columns[own], tasks[own], roots)
-        return gram
-
-    def by_row(self) -> tuple[Floats, Floats | None]:
-        """(d, q) such that diag(d) − d·qᵀ, for each row of X, is the Hessian or bounds it above."""
-        return self.diagonal, None
+TINY = 1e-300  # keeps a divisor, or the argument of a logarithm, from zero
 
 
 class DataFit(ABC):
-    """A loss bound to its response. Values are measured above `infimum`, where they keep their digits.
-
-    η and the residual, which is minus the gradient in η, are (tasks, n) arrays.
-    """
+    """A loss bound to its response. Values are measured above `infimum`, where they keep their digits."""
 
     y: Floats  # as users and solvers see it
     classes: Any = None
@@ -51,15 +38,11 @@ class DataFit(ABC):
         self.tasks = len(self.targets)
 
     @abstractmethod
-    def evaluate(self, eta: Floats) -> tuple[float, Floats]:
-        """The value and the residual."""
+    def formulas(self, eta: Floats | None = None) -> Any:
+        """The kernel type, with scratch space of its own; as if it had last evaluated `eta`."""
 
-    @abstractmethod
-    def hessian(self, eta: Floats, residual: Floats) -> Hessian: ...
-
-    @abstractmethod
-    def dual(self, eta: Floats, residual: Floats, shrink: float) -> float:
-        """A lower bound on minus the conjugate at −shrink·residual, the (balanced) residual of η."""
+    def empty_curvature(self) -> Any:
+        return Diagonal(np.empty(self.targets.shape))
 
     @abstractmethod
     def null_intercept(self) -> Floats:
@@ -69,18 +52,61 @@ class DataFit(ABC):
         """Move what can be moved of the intercept out of y, where an offset would cost digits."""
         return np.zeros(self.tasks)
 
-    def balanced(self, residual: Floats) -> Floats:
-        """A nearby residual that sums to zero in each task, inside the domain of the conjugate.
+    def evaluate(self, eta: Floats) -> tuple[float, Floats]:
+        """The value and the residual."""
+        residual = np.empty(eta.shape)
+        return evaluate(self.formulas(), np.ascontiguousarray(eta), residual), residual
 
-        The fitted means are mixed with a constant one, as little as keeps that constant positive.
-        """
-        wanted, excess = self.targets @ self.weights, residual.sum(axis=1)
-        mix = max(0.0, float((excess / (excess - wanted - 1e-300)).max()))
-        fitted = self.targets * self.weights - residual
-        balanced: Floats = (
-            residual + mix * fitted - (excess + mix * (wanted - excess))[:, None] * self.weights
-        )
+    def hessian(self, eta: Floats, residual: Floats) -> Hessian:
+        curvature = self.empty_curvature()
+        curve(self.formulas(eta), eta, residual, curvature)
+        return Hessian(curvature)
+
+    def dual(self, eta: Floats, residual: Floats, shrink: float) -> float:
+        return dual(self.formulas(eta), eta, residual, shrink)
+
+    def balanced(self, residual: Floats) -> Floats:
+        balanced = np.empty(residual.shape)
+        balance(self.formulas(), residual, balanced)
         return balanced
+
+
+@kernel
+def evaluate(formulas: Any, eta: Floats, residual: Floats) -> float:
+    return formulas.evaluate(eta, residual)  # type: ignore[no-any-return]
+
+
+@kernel
+def curve(formulas: Any, eta: Floats, residual: Floats, curvature: Any) -> None:
+    formulas.curve(eta, residual, curvature)
+
+
+@kernel
+def dual(formulas: Any, eta: Floats, residual: Floats, shrink: float) -> float:
+    return formulas.dual(eta, residual, shrink)  # type: ignore[no-any-return]
+
+
+@kernel
+def balance(formulas: Any, residual: Floats, out: Floats) -> None:
+    formulas.balance(residual, out)
+
+
+@inlined
+def mix_with_constant(targets: Floats, weights: Floats, residual: Floats, out: Floats) -> None:
+    """Balance by mixing the fitted means with a constant one, as little as keeps that constant positive."""
+    mix = 0.0
+    for k in range(len(targets)):
+        wanted = excess = 0.0
+        for i in range(len(weights)):
+            wanted, excess = wanted + targets[k, i] * weights[i], excess + residual[k, i]
+        mix = max(mix, excess / (excess - wanted - TINY))
+    for k in range(len(targets)):
+        constant = 0.0
+        for i in range(len(weights)):
+            out[k, i] = residual[k, i] + mix * (targets[k, i] * weights[i] - residual[k, i])
+            constant += out[k, i]
+        for i in range(len(weights)):
+            out[k, i] -= constant * weights[i]
 
 
 class Loss(ABC):

@@ -1,20 +1,24 @@
 """The negative log partial likelihood ÷ n, in linear time after one sort.
 
 Each event is one term, log Σ_risk a·e^η. Efron's rule takes the fraction l/d of the d tied events out of the
-risk set of the l-th of them; Breslow's takes none. Sums run from the latest time to the earliest, in units of
-the largest e^η so far, so that nothing overflows.
+risk set of the l-th of them; Breslow's takes none. Sums run from the latest time to the earliest, in units
+that rise with the largest e^η so far, so that nothing overflows.
 """
 
-import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Ints, as_finite, unknown
-from ..designs import Design
-from ..jit import kernel
-from .base import DataFit, Hessian, Loss
+from ..jit import inlined, kernel_type
+from ..simd import LANES
+from .base import TINY, DataFit, Loss, evaluate
+from .elementary import exp, log, log1p
+from .risk_sets import GONE, LEAST, MASS, CoxCurvature, RiskSets, risk_sets
+
+HEADROOM = 100.0  # how far η may exceed its unit
+_ONE = np.uint64(1)  # blocks are short: unsigned `while` loops spare them index checks and vector set-up
 
 
 @dataclass(frozen=True)
@@ -38,185 +42,155 @@ class Cox(Loss):
         return CoxFit(y, weights, self.ties == "efron")
 
 
-class RiskSets(NamedTuple):
-    """Rows from the latest time to the earliest, cut into blocks that each end with the events at one time."""
-
-    rows: Ints
-    ends: Ints  # of each block
-    deaths: Ints  # how many events end each block
-    terms: Floats  # for each event: its weight, and the fraction of its ties that has left the risk set
-
-
-class Hazards(NamedTuple):
-    risks: Floats  # w·e^η of each sorted row, in its block's units
-    decays: Floats  # from the previous block's units to each block's
-    totals: Floats  # of each event's risk set
-    expected: Floats  # events, for each row of X
-
-
-@dataclass
-class CoxHessian(Hessian):
-    """diag(expected events), less the weighted squares of each risk set's mean."""
-
-    splits_by_row = False
-    sets: RiskSets
-    hazards: Hazards
-
-    def gram(self, design: Design, columns: Ints, tasks: Ints) -> Floats:
-        scales = np.sqrt(self.sets.terms[0]) / self.hazards.totals
-        means = np.empty((len(scales), len(columns)))
-        rows, sums = np.empty((design.shape[0], 16)), np.empty((2, 16))
-        _risk_means(
-            design.columns, columns, self.sets, self.hazards, scales, np.empty(len(rows)), rows, sums, means
-        )
-        return super().gram(design, columns, tasks) - np.dot(means.T, means)  # type: ignore[no-any-return]
-
-
 class CoxFit(DataFit):
     def __init__(self, y: Floats, weights: Floats, efron: bool) -> None:
         super().__init__(y[:, 1], weights)
-        self.y, self.observed = y, y[:, 1] * weights
-        rows = np.lexsort((y[:, 1], -y[:, 0]))
-        rows = rows[weights[rows] > 0]
-        events = np.flatnonzero(y[rows, 1])
-        times = y[rows[events], 0]
-        firsts = np.flatnonzero(np.concatenate([[True], times[1:] != times[:-1]]))
-        deaths = np.diff(firsts, append=len(events))
-        ends = events[firsts] + deaths
-        tied = np.repeat(deaths, deaths)
-        tied_weight = np.repeat(np.add.reduceat(weights[rows[events]], firsts), deaths)
-        gone = efron * (np.arange(len(events)) - np.repeat(firsts, deaths)) / tied
-        self.sets = RiskSets(rows[: ends[-1]], ends, deaths, np.array([tied_weight / tied, gone]))
+        self.y, self.sets = y, risk_sets(y[:, 0], self.targets[0], weights, efron)
+        self.sorted_weights, terms = weights[self.sets.rows], self.sets.terms
         # With weights that sum to one, the risk sums are n times too small.
-        self.infimum = float(self.sets.terms[0] @ np.log(len(weights) * tied_weight * (1 - gone)))
-        self._least_totals = tied_weight * (1 - gone)
+        self.infimum = float(terms[MASS] @ np.log(len(weights) * terms[LEAST]))
 
-    def _hazards(self, eta: Floats) -> tuple[float, Hazards]:
-        rows, ends, _, terms = self.sets
-        hazards = Hazards(
-            np.empty(len(rows)), np.empty(len(ends)), np.empty(terms.shape[1]), np.zeros(eta.size)
-        )
-        units = _exponents(self.sets, eta[0], hazards)
-        np.exp(hazards.risks, out=hazards.risks)
-        _accumulate(self.sets, self.weights, hazards)
-        return units, hazards
+    def formulas(self, eta: Floats | None = None) -> "CoxFormulas":
+        _, ends, _, terms = self.sets
+        by_row, by_event = np.empty((2, ends[-1])), np.empty((2, terms.shape[1]))
+        formulas = CoxFormulas(self.sets, self.sorted_weights, by_row, by_event, np.empty(len(ends) + 1))
+        if eta is not None:
+            evaluate(formulas, eta, np.empty(eta.shape))
+        return formulas
 
-    def evaluate(self, eta: Floats) -> tuple[float, Floats]:
-        units, hazards = self._hazards(eta)
-        logs = self.sets.terms[0] @ np.log(hazards.totals / self._least_totals)
-        return float(units + logs - self.observed @ eta[0]), (self.observed - hazards.expected)[None]
-
-    def hessian(self, eta: Floats, residual: Floats) -> Hessian:
-        hazards = self._hazards(eta)[1]
-        return CoxHessian(hazards.expected[None], self.sets, hazards)
-
-    def dual(self, eta: Floats, residual: Floats, shrink: float) -> float:
-        """Shrinking mixes each risk set's softmax p with its events, at a cost of KL(mixture ‖ p)."""
-        value, slope = self.evaluate(eta)[0], shrink * float(np.vdot(residual, eta))
-        chord = shrink * value + slope  # by convexity of the conjugate, between the gradient and zero
-        if shrink == 1:
-            return chord
-        return max(
-            chord, value + slope - _mixing_cost(self.sets, self.weights, self._hazards(eta)[1], 1 - shrink)
-        )
+    def empty_curvature(self) -> CoxCurvature:
+        ends = self.sets.ends
+        by_block = np.empty((len(ends), 4)), np.empty((len(ends), LANES))
+        return CoxCurvature(np.empty(self.targets.shape), self.sets, np.empty(ends[-1]), *by_block)
 
     def null_intercept(self) -> Floats:
         return np.zeros(1)
 
 
-@kernel
-def _exponents(sets: RiskSets, eta: Floats, out: Hazards) -> float:
-    """Fill in the decays, and `risks` with η less its block's unit. Returns the terms' sum of log units."""
-    top, units, start, event = -np.inf, 0.0, 0, 0
-    for block in range(len(sets.ends)):
-        before = top
-        for t in range(start, sets.ends[block]):
-            top = max(top, eta[sets.rows[t]])
-        for t in range(start, sets.ends[block]):
-            out.risks[t] = eta[sets.rows[t]] - top
-        out.decays[block] = 1.0 if top == before else math.exp(before - top)
-        units += top * sets.terms[0, event] * sets.deaths[block]
-        start, event = sets.ends[block], event + sets.deaths[block]
-    return units
+@kernel_type
+class CoxFormulas(NamedTuple):
+    sets: RiskSets
+    weights: Floats  # of the sorted rows
+    by_row: Floats  # w·e^η in its block's units, and the expected events
+    by_event: Floats  # the total of its risk set, and scratch
+    decays: Floats  # from the previous block's units to each block's; then the value
+
+    def evaluate(self, eta: Floats, residual: Floats) -> float:
+        rows, ends, _, terms = self.sets
+        risks, exponents, totals, steps = self.by_row[0], self.by_row[1], self.by_event[0], self.by_event[1]
+        for t in range(len(risks)):
+            exponents[t] = eta[0, np.uint64(rows[t])]
+        _in_units(ends, exponents, self.decays)
+        for t in range(len(risks)):
+            risks[t] = self.weights[t] * exp(exponents[t])
+        value = -self.sum_risks()
+        for e in range(len(totals)):
+            value += terms[MASS, e] * log(totals[e] / terms[LEAST, e])
+            steps[e] = terms[MASS, e] / totals[e]
+        for t in range(len(risks), len(rows)):
+            residual[0, rows[t]] = 0.0
+        self.share_events(residual[0])
+        self.decays[-1] = value
+        return value
+
+    def sum_risks(self) -> float:
+        """Fill in the totals. Returns the events' weighted sum of exponents."""
+        _, ends, deaths, terms = self.sets
+        risks, exponents, totals = self.by_row[0], self.by_row[1], self.by_event[0]
+        observed, at_risk, t, event = 0.0, 0.0, np.uint64(0), np.uint64(0)
+        for block in range(len(ends)):
+            end, tied, dying = np.uint64(ends[block]), np.uint64(deaths[block]), 0.0
+            at_risk *= self.decays[block]
+            while t < end - tied:
+                at_risk, t = at_risk + risks[t], t + _ONE
+            while t < end:
+                dying, observed, t = dying + risks[t], observed + self.weights[t] * exponents[t], t + _ONE
+            at_risk, last = at_risk + dying, event + tied
+            while event < last:
+                totals[event], event = at_risk - terms[GONE, event] * dying, event + _ONE
+        return observed
+
+    def share_events(self, residual: Floats) -> None:
+        """Accumulate the hazard's steps from the earliest time on, into each row's expected events."""
+        rows, ends, deaths, terms = self.sets
+        risks, expected, steps = self.by_row[0], self.by_row[1], self.by_event[1]
+        hazard, t, event = 0.0, np.uint64(len(risks)), np.uint64(len(steps))
+        for block in range(len(ends) - 1, -1, -1):
+            first, spared = event - np.uint64(deaths[block]), 0.0
+            while event > first:
+                event -= _ONE
+                hazard, spared = hazard + steps[event], spared + steps[event] * terms[GONE, event]
+            start, first = np.uint64(ends[block - 1] if block else 0), t - np.uint64(deaths[block])
+            while t > start:
+                t -= _ONE
+                expected[t] = risks[t] * (hazard - spared if t >= first else hazard)
+                residual[np.uint64(rows[t])] = (self.weights[t] if t >= first else 0.0) - expected[t]
+            hazard *= self.decays[block]
+
+    def curve(self, eta: Floats, residual: Floats, curvature: CoxCurvature) -> None:
+        rows, ends, deaths, terms = self.sets
+        for t in range(len(rows)):
+            curvature.diagonal[0, rows[t]] = self.by_row[1, t] if t < ends[-1] else 0.0
+        for t in range(ends[-1]):
+            curvature.risks[t] = self.by_row[0, t]
+        event = 0
+        for block in range(len(ends)):
+            plain = once = twice = 0.0
+            for _ in range(deaths[block]):
+                share, gone = terms[MASS, event] / self.by_event[0, event] ** 2, terms[GONE, event]
+                plain, once, twice, event = (
+                    plain + share,
+                    once + share * gone,
+                    twice + share * gone**2,
+                    event + 1,
+                )
+            row = curvature.blocks[block]
+            row[0], row[1], row[2], row[3] = self.decays[block], plain, once, twice
+
+    def dual(self, eta: Floats, residual: Floats, shrink: float) -> float:
+        """Shrinking mixes each risk set's softmax p with its events, at a cost of KL(mixture ‖ p) ≤ log(1 + χ²)."""
+        _, ends, deaths, terms = self.sets
+        value, slope, cost, event = self.decays[-1], 0.0, 0.0, 0
+        totals, spreads = self.by_event[0], self.by_event[1]
+        for i in range(eta.shape[1]):
+            slope += shrink * residual[0, i] * eta[0, i]
+        for block in range(len(ends)):
+            spread, t = 0.0, ends[block] - deaths[block]
+            while t < ends[block]:
+                spread, t = spread + self.weights[t] ** 2 / self.by_row[0, t], t + 1
+            last = event + deaths[block]
+            while event < last:
+                spreads[event], event = spread / deaths[block] ** 2, event + 1
+        for e in range(len(totals)):
+            chi_square = spreads[e] * totals[e] / (terms[MASS, e] ** 2 * (1 - terms[GONE, e])) - 1
+            cost += terms[MASS, e] * (
+                log1p((1 - shrink) ** 2 * chi_square) if chi_square < 1 / TINY else np.inf
+            )
+        # The conjugate is convex, so the chord between the gradient and zero is a bound too.
+        return slope + max(shrink * value, value - cost)  # type: ignore[no-any-return]
+
+    def balance(self, residual: Floats, out: Floats) -> None:
+        """The residuals sum to zero as they are."""
+        for i in range(out.shape[1]):
+            out[0, i] = residual[0, i]
 
 
-@kernel
-def _accumulate(sets: RiskSets, weights: Floats, out: Hazards) -> None:
-    at_risk, start, event = 0.0, 0, 0
-    for block in range(len(sets.ends)):
-        end, dying = sets.ends[block], 0.0
-        at_risk *= out.decays[block]
-        for t in range(start, end):
-            out.risks[t] *= weights[sets.rows[t]]
-            at_risk += out.risks[t]
-            dying += out.risks[t] * (t >= end - sets.deaths[block])
-        for _ in range(sets.deaths[block]):
-            out.totals[event] = at_risk - sets.terms[1, event] * dying
-            event += 1
-        start = end
-    hazard = 0.0
-    for block in range(len(sets.ends) - 1, -1, -1):
-        end, spared = sets.ends[block], 0.0
-        for _ in range(sets.deaths[block]):
-            event -= 1
-            step = sets.terms[0, event] / out.totals[event]
-            hazard += step
-            spared += step * sets.terms[1, event]
-        for t in range(sets.ends[block - 1] if block else 0, end):
-            out.expected[sets.rows[t]] = out.risks[t] * (hazard - spared * (t >= end - sets.deaths[block]))
-        hazard *= out.decays[block]
-
-
-@kernel
-def _mixing_cost(sets: RiskSets, weights: Floats, hazards: Hazards, mix: float) -> float:
-    """An upper bound on the terms' summed divergences, by KL ≤ log(1 + χ²)."""
-    cost, event = 0.0, 0
-    for block in range(len(sets.ends)):
-        deaths, spread = sets.deaths[block], 0.0
-        for t in range(sets.ends[block] - deaths, sets.ends[block]):
-            spread += (weights[sets.rows[t]] / (deaths * sets.terms[0, event])) ** 2 / hazards.risks[t]
-        for _ in range(deaths):
-            chi_square = spread * hazards.totals[event] / (1 - sets.terms[1, event]) - 1
-            cost += sets.terms[0, event] * math.log1p(mix * mix * chi_square)
-            event += 1
-    return cost
-
-
-@kernel
-def _risk_means(
-    stored: Any,
-    columns: Ints,
-    sets: RiskSets,
-    hazards: Hazards,
-    scales: Floats,
-    column: Floats,
-    rows: Floats,
-    sums: Floats,
-    out: Floats,
-) -> None:
-    """Each event's scaled risk-set sum of each column, for a vector's width of columns at a time."""
-    at_risk, dying = sums[0], sums[1]
-    for first in range(0, len(columns), rows.shape[1]):
-        width = min(rows.shape[1], len(columns) - first)
-        for q in range(width):
-            column[:] = 0.0
-            stored.axpy(columns[first + q], 1.0, column)
-            for t in range(len(sets.rows)):
-                rows[t, q] = hazards.risks[t] * column[np.uint64(sets.rows[t])]
-        at_risk[:] = 0.0
-        start = event = 0
-        for block in range(len(sets.ends)):
-            end, decay = sets.ends[block], hazards.decays[block]
-            for q in range(width):
-                at_risk[q], dying[q] = at_risk[q] * decay, 0.0
-            for t in range(start, end):
-                row, dies = rows[t], t >= end - sets.deaths[block]
-                for q in range(width):
-                    at_risk[q] += row[q]
-                    dying[q] += row[q] * dies
-            for _ in range(sets.deaths[block]):
-                target, scale, gone = out[event, first:], scales[event], sets.terms[1, event]
-                for q in range(width):
-                    target[q] = scale * (at_risk[q] - gone * dying[q])
-                event += 1
-            start = end
+@inlined
+def _in_units(ends: Ints, exponents: Floats, decays: Floats) -> None:
+    """Subtract each block's unit from its exponents. Most often the first row's serves them all."""
+    unit, excess = exponents[0], 0
+    for t in range(len(exponents)):
+        excess += exponents[t] > unit + HEADROOM
+    start = 0
+    for block in range(len(ends) if excess else 0):
+        before = unit
+        for t in range(start, ends[block]):
+            unit = max(unit, exponents[t])
+        for t in range(start, ends[block]):
+            exponents[t] -= unit
+        decays[block], start = exp(before - unit), ends[block]
+    if not excess:
+        for t in range(len(exponents)):
+            exponents[t] -= unit
+        for block in range(len(ends)):
+            decays[block] = 1.0

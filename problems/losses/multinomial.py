@@ -1,16 +1,19 @@
 """logsumexp(η) − η_y for each row."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..designs import Design
-from .base import DataFit, Hessian, Loss, as_labels
+from ..arrays import Floats
+from ..jit import kernel_type
+from ..simd import LANES, load, splat, store
+from .base import TINY, DataFit, Loss, as_labels, mix_with_constant
+from .elementary import exp, log
 from .logistic import entropy
 
 MAX_CLASSES = 1000
+COUPLING = 1 - 1e-9  # slightly less than all keeps the Hessian definite along the shift common to all classes
 
 
 @dataclass(frozen=True)
@@ -28,43 +31,84 @@ class Multinomial(Loss):
         return fit
 
 
-@dataclass
-class SoftmaxHessian(Hessian):
+@kernel_type
+class SoftmaxCurvature(NamedTuple):
     """w·(diag(p) − p·pᵀ) for each row."""
 
+    diagonal: Floats
+    weighted: Floats  # w·p
     probabilities: Floats
 
-    def gram(self, design: Design, columns: Ints, tasks: Ints) -> Floats:
-        coupling = design.scaled_gram(columns, tasks, np.sqrt(self.diagonal * self.probabilities))
-        return super().gram(design, columns, tasks) - coupling
+    def bend(self, panels: Floats, start: int, length: int) -> None:
+        tasks, band = len(panels), panels.shape[1]
+        for i in range(length):
+            mean, row = splat(0.0), np.uint64(start + i)
+            for k in range(tasks):
+                mean = mean + self.probabilities[k, row] * load(panels, (k * band + i) * LANES)
+            for k in range(tasks):
+                place = (k * band + i) * LANES
+                store(panels, place, self.weighted[k, row] * (load(panels, place) - mean))
 
     def by_row(self) -> tuple[Floats, Floats | None]:
-        return self.diagonal, self.probabilities
+        return self.weighted, self.probabilities
 
 
 class MultinomialFit(DataFit):
     smoothness = 0.5
     matrix_valued = True
 
-    def evaluate(self, eta: Floats) -> tuple[float, Floats]:
-        shifted = eta - eta.max(axis=0)
-        odds = np.exp(shifted)
-        totals = odds.sum(axis=0)
-        weighted = self.targets * self.weights
-        value = np.log(totals) @ self.weights - np.vdot(weighted, shifted)
-        return float(value), weighted - odds * (self.weights / totals)
+    def formulas(self, eta: Floats | None = None) -> "SoftmaxFormulas":
+        return SoftmaxFormulas(self.targets, self.weights, np.empty((2, len(self.weights))))
 
-    def _probabilities(self, residual: Floats, shrink: float = 1.0) -> Floats:
-        return np.maximum(self.targets - residual * (shrink / (self.weights + 1e-300)), 0.0)
-
-    def hessian(self, eta: Floats, residual: Floats) -> Hessian:
-        probabilities = self._probabilities(residual)
-        # Slightly less coupling keeps the Hessian definite along the shift common to all classes.
-        return SoftmaxHessian(probabilities * self.weights, probabilities * (1 - 1e-9))
-
-    def dual(self, eta: Floats, residual: Floats, shrink: float) -> float:
-        return entropy(self._probabilities(residual, shrink), self.weights)
+    def empty_curvature(self) -> SoftmaxCurvature:
+        return SoftmaxCurvature(*np.empty((3, *self.targets.shape)))
 
     def null_intercept(self) -> Floats:
         logs: Floats = np.log(self.targets @ self.weights)
         return logs - float(logs.mean())
+
+
+@kernel_type
+class SoftmaxFormulas(NamedTuple):
+    y: Floats
+    weights: Floats
+    scratch: Floats
+
+    def evaluate(self, eta: Floats, residual: Floats) -> float:
+        y, weights, tops, totals = self.y, self.weights, self.scratch[0], self.scratch[1]
+        value, (tasks, n) = 0.0, y.shape
+        for k in range(tasks):
+            for i in range(n):
+                tops[i], totals[i] = max(tops[i], eta[k, i]) if k else eta[k, i], 0.0
+        for k in range(tasks):
+            for i in range(n):
+                shifted = eta[k, i] - tops[i]
+                residual[k, i] = odds = exp(shifted)
+                totals[i] += odds
+                value -= weights[i] * y[k, i] * shifted
+        for i in range(n):
+            value += weights[i] * log(totals[i])
+            totals[i] = 1 / totals[i]
+        for k in range(tasks):
+            for i in range(n):
+                residual[k, i] = weights[i] * (y[k, i] - residual[k, i] * totals[i])
+        return value
+
+    def curve(self, eta: Floats, residual: Floats, curvature: SoftmaxCurvature) -> None:
+        for k in range(len(self.y)):
+            for i in range(len(self.weights)):
+                probability = max(self.y[k, i] - residual[k, i] / (self.weights[i] + TINY), 0.0)
+                curvature.weighted[k, i] = probability * self.weights[i]
+                curvature.diagonal[k, i] = probability * self.weights[i] * (1 - probability * COUPLING)
+                curvature.probabilities[k, i] = probability * COUPLING
+
+    def dual(self, eta: Floats, residual: Floats, shrink: float) -> float:
+        total = 0.0
+        for k in range(len(self.y)):
+            for i in range(len(self.weights)):
+                weight = self.weights[i]
+                total += weight * entropy(self.y[k, i] - residual[k, i] * shrink / (weight + TINY))
+        return total
+
+    def balance(self, residual: Floats, out: Floats) -> None:
+        mix_with_constant(self.y, self.weights, residual, out)

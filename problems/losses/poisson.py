@@ -1,15 +1,15 @@
 """e^η − yη for each row."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats
-from ..jit import kernel
-from .base import DataFit, Hessian, Loss, as_vector
-
-LARGEST_EXPONENT = 700.0
+from ..jit import kernel_type
+from .base import TINY, DataFit, Loss, as_vector, mix_with_constant
+from .elementary import LARGEST_EXPONENT, exp, log
+from .hessian import Diagonal
 
 
 @dataclass(frozen=True)
@@ -34,30 +34,41 @@ class PoissonFit(DataFit):
         self.logs = np.log(self.targets + (self.targets == 0))
         self.infimum = float(((self.targets * (1 - self.logs)) @ weights)[0])
 
-    def evaluate(self, eta: Floats) -> tuple[float, Floats]:
-        residual = np.exp(np.minimum(eta, LARGEST_EXPONENT))
-        return _finish(self.targets, self.logs, self.weights, eta, residual), residual
-
-    def hessian(self, eta: Floats, residual: Floats) -> Hessian:
-        return Hessian(np.exp(np.minimum(eta, LARGEST_EXPONENT)) * self.weights)
-
-    def dual(self, eta: Floats, residual: Floats, shrink: float) -> float:
-        means = np.maximum(self.targets - residual * (shrink / (self.weights + 1e-300)), 1e-300)
-        shortfall = self.targets - means
-        rows = shortfall * self.logs - shortfall - means * (np.log(means) - self.logs)
-        return float(rows[0] @ self.weights)
+    def formulas(self, eta: Floats | None = None) -> "PoissonFormulas":
+        return PoissonFormulas(self.targets, self.logs, self.weights)
 
     def null_intercept(self) -> Floats:
         return np.log(self.targets @ self.weights)
 
 
-@kernel
-def _finish(y: Floats, logs: Floats, weights: Floats, eta: Floats, out: Floats) -> float:
-    """`out` comes in as e^η and leaves as the residual. Returns half the deviance."""
-    value, largest = 0.0, 0.0
-    for i in range(len(weights)):
-        error = y[0, i] - out[0, i]
-        value += weights[i] * (y[0, i] * (logs[0, i] - eta[0, i]) - error)
-        out[0, i] = weights[i] * error
-        largest += (eta[0, i] > LARGEST_EXPONENT) & (weights[i] > 0)
-    return np.inf if largest else value
+@kernel_type
+class PoissonFormulas(NamedTuple):
+    y: Floats
+    logs: Floats
+    weights: Floats
+
+    def evaluate(self, eta: Floats, residual: Floats) -> float:
+        """The value is half the deviance."""
+        y, logs, weights = self
+        value = overflows = 0.0
+        for i in range(len(weights)):
+            error = y[0, i] - exp(eta[0, i])
+            value += weights[i] * (y[0, i] * (logs[0, i] - eta[0, i]) - error)
+            residual[0, i] = weights[i] * error
+            overflows += weights[i] if eta[0, i] > LARGEST_EXPONENT else 0.0
+        return np.inf if overflows else value
+
+    def curve(self, eta: Floats, residual: Floats, curvature: Diagonal) -> None:
+        for i in range(len(self.weights)):
+            curvature.diagonal[0, i] = self.weights[i] * exp(eta[0, i])
+
+    def dual(self, eta: Floats, residual: Floats, shrink: float) -> float:
+        y, logs, weights = self
+        total = 0.0
+        for i in range(len(weights)):
+            mean = max(y[0, i] - residual[0, i] * shrink / (weights[i] + TINY), TINY)
+            total += weights[i] * ((y[0, i] - mean) * (logs[0, i] - 1) - mean * (log(mean) - logs[0, i]))
+        return total
+
+    def balance(self, residual: Floats, out: Floats) -> None:
+        mix_with_constant(self.y, self.weights, residual, out)

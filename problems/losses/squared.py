@@ -1,12 +1,14 @@
 """½‖y − η‖² for each row."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, as_finite
-from .base import DataFit, Hessian, Loss
+from ..jit import kernel_type
+from .base import TINY, DataFit, Loss
+from .hessian import Diagonal
 
 
 @dataclass(frozen=True)
@@ -33,23 +35,13 @@ class SquaredFit(DataFit):
     def __init__(self, y: Floats, weights: Floats, observed: Any) -> None:
         super().__init__(y.T, weights)
         self.y, self.matrix_valued, self.least_squares = y, y.ndim == 2, observed is None
-        self.entry_weights: Floats = weights
-        self.shares: Floats = weights  # of each entry in its task's weight
+        self.entry_weights = self.shares = weights[None]  # the shares are of each task's weight
         if observed is not None:
             self.entry_weights = np.array(observed.T * weights, order="C", ndmin=2)
-            self.shares = self.entry_weights / (self.entry_weights.sum(axis=1, keepdims=True) + 1e-300)
+            self.shares = self.entry_weights / (self.entry_weights.sum(axis=1, keepdims=True) + TINY)
 
-    def evaluate(self, eta: Floats) -> tuple[float, Floats]:
-        error = self.targets - eta
-        residual = error * self.entry_weights
-        return 0.5 * float(np.vdot(residual, error)), residual
-
-    def hessian(self, eta: Floats, residual: Floats) -> Hessian:
-        return Hessian(np.ones_like(eta) * self.entry_weights)
-
-    def dual(self, eta: Floats, residual: Floats, shrink: float) -> float:
-        error = residual / (self.entry_weights + 1e-300)
-        return shrink * float(np.vdot(residual, self.targets - 0.5 * shrink * error))
+    def formulas(self, eta: Floats | None = None) -> "SquaredFormulas":
+        return SquaredFormulas(self.targets, self.entry_weights, self.shares)
 
     def absorb_offset(self) -> Floats:
         offset = self.null_intercept()
@@ -60,5 +52,42 @@ class SquaredFit(DataFit):
         origin = self.targets[:, self.weights.argmax()]  # which makes a constant y exact
         return origin + np.vecdot(self.targets - origin[:, None], self.shares)  # type: ignore[no-any-return]
 
-    def balanced(self, residual: Floats) -> Floats:
-        return residual - residual.sum(axis=1, keepdims=True) * self.shares  # type: ignore[no-any-return]
+
+@kernel_type
+class SquaredFormulas(NamedTuple):
+    y: Floats
+    weights: Floats  # a row per task, or one for all
+    shares: Floats
+
+    def evaluate(self, eta: Floats, residual: Floats) -> float:
+        value = 0.0
+        for k in range(len(eta)):
+            weights = self.weights[k % len(self.weights)]
+            for i in range(len(weights)):
+                error = self.y[k, i] - eta[k, i]
+                residual[k, i] = weights[i] * error
+                value += residual[k, i] * error
+        return 0.5 * value
+
+    def curve(self, eta: Floats, residual: Floats, curvature: Diagonal) -> None:
+        for k in range(len(eta)):
+            weights = self.weights[k % len(self.weights)]
+            for i in range(len(weights)):
+                curvature.diagonal[k, i] = weights[i]
+
+    def dual(self, eta: Floats, residual: Floats, shrink: float) -> float:
+        total = 0.0
+        for k in range(len(eta)):
+            weights = self.weights[k % len(self.weights)]
+            for i in range(len(weights)):
+                error = residual[k, i] / (weights[i] + TINY)
+                total += residual[k, i] * (self.y[k, i] - 0.5 * shrink * error)
+        return shrink * total
+
+    def balance(self, residual: Floats, out: Floats) -> None:
+        for k in range(len(residual)):
+            shares, excess = self.shares[k % len(self.shares)], 0.0
+            for i in range(len(shares)):
+                excess += residual[k, i]
+            for i in range(len(shares)):
+                out[k, i] = residual[k, i] - excess * shares[i]

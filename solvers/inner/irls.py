@@ -1,167 +1,218 @@
-"""Proximal Newton: replace the loss by its quadratic model, minimise that, and search along the step."""
+"""Proximal Newton: replace the loss by its quadratic model, minimise that, and search along the step.
 
-from collections.abc import Callable
-from typing import Any, Protocol
+The methods of `Irls` only call kernels, so they run equally well from Python and inside another kernel.
+"""
+
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...problems import Problem
-from ...problems.arrays import Floats, Ints, Mask
-from ...problems.certificate import dual_bound
+from ...problems.arrays import Floats
 from ...problems.designs import Design
-from ...problems.dual_point import DualPoint
-from ...problems.jit import kernel
-from ...problems.losses import Hessian
-from ...problems.penalties import Separable
-from ...problems.penalties.separable import total_cost
+from ...problems.designs.blocks import block_of
+from ...problems.jit import kernel, kernel_type
+from ...problems.losses.base import balance, dual, evaluate
+from ...problems.memory import scratch
+from ...problems.penalties.separable import largest_entry, total_cost, total_surplus, worst_breach
+from .cholesky import dot
 
-FEW_UNITS = 24  # so few that choosing among them costs more than modelling them all
 NEARLY_VIOLATING = 0.85
+LEADING = 0.5  # a unit waits at zero while its score is below this share of the best: many would fall back
+SHRINKING = 0.3  # scaling a dual point by s costs at least about this times (1 − s)² times the loss
+IDLE, NEAR, MOVING = range(3)  # a unit's status: whether a model may, should or must cover it
+ARMIJO = 1e-4
+HALVINGS = 60
+NO_MEANS = np.empty(0)
+_VALUE, _INFIMUM = range(2)
 
 
-class Inner(Protocol):
-    """A solver of one quadratic model."""
+@kernel_type
+class Irls(NamedTuple):
+    """A point and the loss there. Coefficients are flat and of the stored columns, after any intercepts."""
 
-    tolerated_rate: float  # the model is kept while each step shrinks the breach by this factor
-    sweeps: float
+    formulas: Any
+    block: Any
+    units: Any
+    intercepts: int  # how many: none, or one for each task
+    spread: float  # of a typical column, by which an intercept's breach is made comparable to the others
+    means: Floats  # which the design would subtract, if there are any
+    coef: Floats
+    trial: Floats
+    correlations: Floats
+    status: NDArray[np.int8]
+    eta: Floats
+    residual: Floats
+    balanced: Floats  # the residual itself, if there is no intercept
+    loss: Floats  # its value, and the size of its infimum
 
-    def minimise(
-        self, term: Any, lam: float, coef: Floats, correlations: Floats, residual: Floats, accuracy: float
-    ) -> None:
-        """Move `coef` to the model's minimum, given the gradient there as correlations and as a residual."""
+    def visit(self, coef: Floats) -> None:
+        """Compute the loss at `coef`."""
+        _predict(self.block, self.intercepts, coef, self.eta)
+        self.loss[_VALUE] = evaluate(self.formulas, self.eta, self.residual)
 
+    def look(self, lam: float, proved: bool) -> tuple[float, float, int]:
+        """Compute the gradient, or take the one with which `gap` has just `proved` the point good enough.
 
-InnerMaker = Callable[[Design, Hessian, Ints], Inner]
-
-
-class Irls:
-    """The state of a proximal Newton run. An intercept is an unpenalised first column of ones.
-
-    With `narrow`, the model covers only the units that are non-zero or close to it.
-    """
-
-    def __init__(self, problem: Problem, make_inner: InnerMaker, narrow: bool) -> None:
-        self.fit, self.make_inner, self.narrow = problem.fit, make_inner, narrow
-        self.first = int(problem.intercept)
-        self.sweeps = 0.0
-
-    def place(self, design: Design, term: Any, coef: Floats, intercept: Floats) -> None:
-        """Work on these columns from now on, starting at this point."""
-        self.means = None
-        if self.first:
-            self.means = design.means
-            design, term, coef = (
-                design.after_ones(),
-                term.after_intercepts(),
-                np.concatenate([intercept[None], coef]),
-            )
-            if self.means is not None:
-                coef[0] -= self.means @ coef[1:]
-        self.design, self.term = design, term
-        self.inner: Inner | None = None
-        self.modelled = np.zeros(term.units.length(), bool)
-        self.breach = np.inf
-        self.jump(coef)
-
-    def jump(self, coef: Floats, eta: Floats | None = None) -> None:
-        self.coef, self.eta = coef, self.design.matvec(coef) if eta is None else eta
-        self.value, self.residual = self.fit.evaluate(self.eta)
-
-    def answer(self) -> tuple[Floats, Floats]:
-        """The coefficients and the intercept of the centred problem."""
-        if not self.first:
-            return self.coef, np.zeros(self.fit.tasks)
-        return self.coef[1:], self.coef[0] if self.means is None else self.coef[0] + self.means @ self.coef[
-            1:
-        ]
-
-    def look(self, lam: float) -> float:
-        """Compute the gradient, and return the worst KKT breach."""
-        self.correlations = self.design.rmatvec(self.residual)
-        self.wanted = np.empty(len(self.modelled), bool)
-        former = self.breach
-        self.breach, self.size, escaped = _survey(
-            self.term.units, self.coef.ravel(), self.correlations.ravel(), lam, self.modelled, self.wanted
+        Returns the worst KKT breach, the sum of the units' norms, and how many coefficients are not idle.
+        """
+        if proved:
+            move_towards(self.correlations, self.trial, 1.0)
+        else:
+            correlate(self.block, self.intercepts, self.residual, self.correlations)
+        return _survey(
+            self.units, self.intercepts, self.spread, self.coef, self.correlations, lam, self.status
         )
-        if self.inner and (escaped or self.breach > self.inner.tolerated_rate * former):
-            self.inner = None
-        return self.breach
+
+    def gap(self, lam: float, smooth_dual: bool) -> float:
+        """Primal − dual, if nothing but the intercept is free. Without one, `look` must come first."""
+        units, correlations, best = self.units, self.trial if self.intercepts else self.correlations, 0.0
+        if self.intercepts:
+            balance(self.formulas, self.residual, self.balanced)
+            correlate(self.block, self.intercepts, self.balanced, correlations)
+        norm = largest_entry(units, correlations)
+        for whole in range(1 + (smooth_dual and norm > lam)):
+            shrink = lam / norm if norm > lam and not whole else 1.0
+            surplus = total_surplus(units, correlations, shrink, lam) if smooth_dual else 0.0
+            best = max(best, dual(self.formulas, self.eta, self.balanced, shrink) - surplus)
+        return max(self.loss[_VALUE] + total_cost(units, self.coef, lam) - best, 0.0)
+
+    def rough_gap(self, lam: float, smooth_dual: bool) -> float:
+        """After `look`: a low estimate of `gap` that reads no rows."""
+        units, correlations, first = self.units, self.correlations, self.intercepts
+        cost, norm = total_cost(units, self.coef, lam), largest_entry(units, correlations)
+        aligned, shrink = dot(self.coef[first:], correlations[first:], len(self.coef) - first), 1.0
+        if smooth_dual:
+            return cost - aligned + total_surplus(units, correlations, shrink, lam)
+        shrink = lam / norm if norm > lam else 1.0
+        return cost - shrink * aligned + SHRINKING * (1 - shrink) ** 2 * self.loss[_VALUE]  # type: ignore[no-any-return]
 
     def centred_breach(self, lam: float) -> float:
         """After `look`: the breach as the certificate measures it, on centred columns."""
-        if self.means is None:
-            return self.breach
-        correlations = self.correlations - np.append(0.0, self.means)[:, None] * self.correlations[0]
-        return self.term.violation(self.coef, correlations, lam)  # type: ignore[no-any-return]
+        _centre(self.correlations, self.means, self.intercepts, self.trial)
+        return worst_breach(self.units, self.coef, self.trial, lam)
 
-    def gap(self, lam: float) -> tuple[float, Floats]:
-        """After `look`: primal − dual on these columns if only the intercept is free, and the dual residual."""
-        residual, correlations = self.residual, self.correlations
-        if self.first:
-            residual = self.fit.balanced(residual)
-            correlations = self.design.rmatvec(residual)
-        dual = dual_bound(self.fit, self.term, lam, DualPoint(self.eta, residual, correlations))[0]
-        return max(self.value + self.term.value(self.coef, lam) - dual, 0.0), residual
+    def search(self, lam: float) -> float:
+        """After `look`: halve the step to `trial` until the objective falls enough. Returns its length, or zero."""
+        units, coef, trial = self.units, self.coef, self.trial
+        cost, trial_cost = total_cost(units, coef, lam), total_cost(units, trial, lam)
+        promised = min(trial_cost - cost - _descent(self.correlations, coef, trial), 0.0)
+        ceiling = (self.loss[_VALUE] + cost) * (1 + 1e-13) + 1e-14 * self.loss[
+            _INFIMUM
+        ]  # allows for rounding
+        for halvings in range(HALVINGS + 1):
+            length = 0.5**halvings
+            self.visit(trial if halvings < HALVINGS else coef)
+            if halvings < HALVINGS and self.loss[_VALUE] + trial_cost <= ceiling + ARMIJO * length * promised:
+                move_towards(coef, trial, 1.0)
+                return length
+            move_towards(trial, coef, 0.5)
+            trial_cost = total_cost(units, trial, lam)
+        return 0.0
 
-    def step(self, lam: float, accuracy: float) -> bool:
-        """After `look`: one damped Newton step. False if even a fresh model gives no descent."""
-        fresh = self.inner is None
-        inner = self.inner = self.inner or self._model()
-        coef, members = self.coef.ravel(), self.members
-        target, correlations = coef[members], self.correlations.ravel()[members]
-        term, before = self.modelled_term.tangent(target, lam), inner.sweeps
-        inner.minimise(term, lam, target, correlations, self.residual, accuracy)
-        self.sweeps += inner.sweeps - before
-        trial = self.coef.copy()
-        trial.ravel()[members] = target
-        if self._search(lam, trial):
-            return True
-        self.inner = None
-        return not fresh
 
-    def _model(self) -> Inner:
-        term: Separable = self.term
-        if self.narrow and len(self.wanted) > FEW_UNITS:
-            self.modelled, units = self.wanted, np.flatnonzero(self.wanted)
-            self.members, self.modelled_term = term.members(units), term.select(units)
-        else:
-            self.modelled[:] = True
-            self.members, self.modelled_term = np.arange(self.coef.size), term
-        return self.make_inner(self.design, self.fit.hessian(self.eta, self.residual), self.members)
+def irls_at(
+    problem: Problem, design: Design, units: Any, coef: Floats, intercept: Floats, same: Irls | None = None
+) -> Irls:
+    """Start from a point of the centred problem. `same` is at that point already, on other columns."""
+    fit, means = problem.fit, NO_MEANS if design.means is None else design.means
+    intercepts = fit.tasks * problem.intercept
+    vectors = np.empty((3, intercepts + coef.size))
+    vectors[0, intercepts:] = coef.ravel()
+    if intercepts:
+        vectors[0, :intercepts] = intercept - means @ coef if len(means) else intercept
+    if same is None:
+        rows = scratch(3, fit.targets.size).reshape(3, fit.tasks, -1)
+        formulas, by_row = fit.formulas(), (rows[0], rows[1], rows[1 + problem.intercept])
+        loss, spread = np.array([0.0, abs(fit.infimum)]), math.sqrt(problem.centred.curvatures.mean()) or 1.0
+    else:
+        formulas, by_row, loss = same.formulas, (same.eta, same.residual, same.balanced), same.loss
+        spread = same.spread
+    by_unit = vectors[0], vectors[1], vectors[2], np.empty(units.length(), np.int8)
+    irls = Irls(formulas, block_of(design), units, intercepts, spread, means, *by_unit, *by_row, loss)
+    if same is None:
+        irls.visit(irls.coef)
+    return irls
 
-    def _search(self, lam: float, trial: Floats) -> bool:
-        """Halve the step until the objective falls enough (Armijo), give or take its rounding."""
-        units, coef, eta, value, residual = self.term.units, self.coef, self.eta, self.value, self.residual
-        step = trial - coef
-        change = self.design.matvec(step)
-        cost, trial_cost = total_cost(units, coef.ravel(), lam), total_cost(units, trial.ravel(), lam)
-        promised = min(trial_cost - cost - float(np.vdot(step, self.correlations)), 0.0)
-        rounding = 1e-14 * (abs(value) + cost + abs(self.fit.infimum))
-        for _ in range(60):
-            self.jump(trial, eta + change)
-            if self.value + trial_cost <= value + cost + 1e-4 * promised + rounding:
-                return True
-            self.inner = None
-            step, change, promised = step / 2, change / 2, promised / 2
-            trial = coef + step
-            trial_cost = total_cost(units, trial.ravel(), lam)
-        self.coef, self.eta, self.value, self.residual = coef, eta, value, residual
-        return False
+
+def centred_answers(irls: Irls, points: Floats) -> tuple[Floats, Floats]:
+    """The coefficients and intercepts of the centred problem, for each row of `points`."""
+    count, tasks = len(points), len(irls.eta)
+    coefs = points[:, irls.intercepts :].reshape(count, -1, tasks)
+    intercepts = points[:, :tasks] if irls.intercepts else np.zeros((count, tasks))
+    return coefs, intercepts + irls.means @ coefs if len(irls.means) else intercepts
+
+
+@kernel
+def _predict(block: Any, intercepts: int, coef: Floats, eta: Floats) -> None:
+    for k in range(len(eta)):
+        intercept = coef[k] if intercepts else 0.0
+        for i in range(eta.shape[1]):
+            eta[k, i] = intercept
+        block.combine(coef[intercepts + k :: len(eta)], eta[k])
+
+
+@kernel
+def correlate(block: Any, intercepts: int, residual: Floats, out: Floats) -> None:
+    for k in range(len(residual)):
+        block.correlate(residual[k], out[intercepts + k :: len(residual)])
+    for k in range(intercepts):
+        total = 0.0
+        for i in range(residual.shape[1]):
+            total += residual[k, i]
+        out[k] = total
+
+
+@kernel
+def _centre(correlations: Floats, means: Floats, intercepts: int, out: Floats) -> None:
+    for q in range(len(out)):
+        out[q] = correlations[q]
+    for j in range(len(means)):
+        for k in range(intercepts):
+            out[(j + 1) * intercepts + k] -= means[j] * correlations[k]
 
 
 @kernel
 def _survey(
-    units: Any, coef: Floats, correlations: Floats, lam: float, modelled: Mask, wanted: Mask
-) -> tuple[float, float, bool]:
-    """The worst breach, the sum of the units' norms, and whether a unit outside the model needs to move."""
-    worst = size = 0.0
-    escaped = False
+    units: Any,
+    intercepts: int,
+    spread: float,
+    coef: Floats,
+    correlations: Floats,
+    lam: float,
+    status: NDArray[np.int8],
+) -> tuple[float, float, int]:
+    worst = size = strongest = 0.0
     for u in range(units.length()):
         breach, square = units.breach(u, coef, correlations, lam), 0.0
         for t in range(units.size(u)):
             square += coef[units.member(u, t)] ** 2
+        if units.member(u, 0) < intercepts:
+            worst, status[u] = max(worst, spread * breach), MOVING
+            continue
+        worst, size = max(worst, breach), size + math.sqrt(square)
         entry = units.entry(u, correlations, 0.0)
-        wanted[u] = (square > 0) | (breach > 0) | (entry >= NEARLY_VIOLATING * lam)
-        escaped |= ((square > 0) | (breach > 0)) and not modelled[u]
-        worst, size = max(worst, breach), size + np.sqrt(square)
-    return worst, size, escaped
+        status[u] = MOVING if (square > 0) | ((breach > 0) & (entry == 0)) else IDLE
+        strongest = max(strongest, 0.0 if square > 0 else entry)
+    count, floor = 0, max(NEARLY_VIOLATING * lam, LEADING * strongest)
+    for u in range(units.length()):
+        entry = units.entry(u, correlations, 0.0)
+        status[u] = max(status[u], (entry >= floor) * (NEAR + (entry > lam)))
+        count += units.size(u) * (status[u] != IDLE)
+    return worst, size, count
+
+
+@kernel
+def _descent(correlations: Floats, coef: Floats, trial: Floats) -> float:
+    total = 0.0
+    for q in range(len(coef)):
+        total += correlations[q] * (trial[q] - coef[q])
+    return total
+
+
+@kernel
+def move_towards(point: Floats, target: Floats, share: float) -> None:
+    for q in range(len(point)):
+        point[q] = target[q] if share == 1 else point[q] + share * (target[q] - point[q])

@@ -1,19 +1,15 @@
 """Coordinate descent, given a rule that selects the updates of one epoch. Other losses go through IRLS."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
-from typing import Any
 
 import numpy as np
 
 from ...problems import Problem
-from ...problems.arrays import Floats, Ints
-from ...problems.designs import Design
-from ...problems.losses import Hessian
+from ...problems.arrays import Floats
 from ...problems.penalties import Separable
 from ...problems.penalties.fused import FusedTerm
 from ..inner.coordinate import Descent, descent_on
-from ..inner.irls import Irls
+from ..inner.irls import centred_answers, irls_at
 from ..inner.models import compact, diagonal_of, naive_model
 from .screening import Algorithm, Steps
 
@@ -51,27 +47,22 @@ def _direct(rule: Rule, problem: Problem, lam: float, coef: Floats, intercept: F
         yield coef, problem.null.intercept, epochs
 
 
-class _RuleInner:
-    tolerated_rate = 0.0
-
-    def __init__(self, rule: Rule, design: Design, hessian: Hessian, members: Ints) -> None:
-        self.rule, self.design, self.hessian, self.members, self.sweeps = rule, design, hessian, members, 0.0
-
-    def minimise(
-        self, term: Any, lam: float, coef: Floats, correlations: Floats, residual: Floats, accuracy: float
-    ) -> None:
-        model = naive_model(self.design, self.members, residual, *self.hessian.by_row())
-        for breach, epochs in self.rule(descent_on(model, term.units, diagonal_of(model), coef), lam):
-            self.sweeps += epochs
-            if breach <= accuracy or self.sweeps >= INNER_EPOCHS:
-                return
-
-
 def _reweighted(rule: Rule, problem: Problem, lam: float, coef: Floats, intercept: Floats) -> Steps:
-    irls = Irls(problem, partial(_RuleInner, rule), narrow=False)
-    irls.place(problem.centred.design.take(np.arange(len(coef))), problem.term, coef, intercept)
-    moving = True
+    design, term = problem.centred.design.take(np.arange(len(coef))), problem.term
+    assert isinstance(term, Separable)
+    term = term.after_intercepts() if problem.intercept else term
+    irls = irls_at(problem, design, term.units, coef, intercept)
+    design, moving = design.after_ones() if problem.intercept else design, True
     while moving:
-        before, breach = irls.sweeps, irls.look(lam)
-        moving = breach > 0 and irls.step(lam, 0.1 * breach)
-        yield *irls.answer(), irls.sweeps - before + 1
+        breach, made = irls.look(lam, False)[0], 0.0
+        weights = problem.fit.hessian(irls.eta, irls.residual).by_row()
+        model = naive_model(design, np.arange(len(irls.coef)), irls.residual, *weights)
+        irls.trial[:] = irls.coef
+        descent = descent_on(model, term.tangent(irls.coef, lam).units, diagonal_of(model), irls.trial)
+        for worst, epochs in rule(descent, lam):
+            made += epochs
+            if worst <= 0.1 * breach or made >= INNER_EPOCHS:
+                break
+        moving = breach > 0 and irls.search(lam) > 0
+        coefs, intercepts = centred_answers(irls, irls.coef[None])
+        yield coefs[0], intercepts[0], made + 1

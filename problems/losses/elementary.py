@@ -1,0 +1,85 @@
+"""exp and log without branches or library calls, so that a loop over rows vectorises. Good to a few ulp."""
+
+import math
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core import types
+from numba.extending import intrinsic
+
+from ..jit import inlined
+
+LARGEST_EXPONENT = 700.0
+_LN2 = math.log(2)
+_LN2_REST = 2.3190468138462996e-17  # what `_LN2` lacks
+_MANTISSA_BITS = 52
+_BIASED = 2.0**_MANTISSA_BITS + 1023  # adding this leaves a whole number's biased exponent in the low bits
+_ROOT_HALF = int(np.float64(math.sqrt(0.5)).view(np.int64))
+_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
+_ATANH_SERIES = tuple(2 / power for power in range(19, 0, -2))
+
+
+@intrinsic
+def _bits(typing: Any, x: Any) -> Any:
+    """A float's bits as an integer, or the reverse."""
+    other = types.int64 if x == types.float64 else types.float64
+    return other(x), lambda context, builder, _, values: builder.bitcast(
+        *values, context.get_value_type(other)
+    )
+
+
+@intrinsic
+def _multiply_add(typing: Any, a: Any, b: Any, c: Any) -> Any:
+    """a·b + c, which the compiler does not reorder."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = values[0].type
+        shape = ir.FunctionType(kind, [kind] * 3)
+        return builder.call(builder.module.declare_intrinsic("llvm.fmuladd", [kind], shape), values)
+
+    return a(a, a, a), generate
+
+
+@intrinsic
+def _polynomial(typing: Any, coefficients: Any, x: Any) -> Any:
+    """Horner's rule, unrolled."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        total = builder.extract_value(values[0], 0)
+        for place in range(1, len(coefficients)):
+            product = builder.fmul(total, values[1], flags=["contract"])
+            total = builder.fadd(product, builder.extract_value(values[0], place), flags=["contract"])
+        return total
+
+    return x(coefficients, x), generate
+
+
+@inlined
+def exp(x: float) -> float:
+    """e^x = 2^k·e^r. Beyond ±LARGEST_EXPONENT it is zero below, and stays level above."""
+    clipped = LARGEST_EXPONENT if x > LARGEST_EXPONENT else x
+    k = np.rint(clipped * (1 / _LN2))
+    r = _multiply_add(k, -_LN2_REST, _multiply_add(k, -_LN2, clipped))
+    power: float = _polynomial(_EXP_SERIES, r) * _bits(_bits(k + _BIASED) << _MANTISSA_BITS)
+    return 0.0 if x < -LARGEST_EXPONENT else power
+
+
+@inlined
+def log(x: float) -> float:
+    """For a positive, finite and normal x."""
+    return _log(x, x - 1)
+
+
+@inlined
+def log1p(x: float) -> float:
+    return _log(1 + x, x)
+
+
+@inlined
+def _log(x: float, less_one: float) -> float:
+    """x = 2^k·(1 + f) with f near zero, and log(1 + f) = 2·atanh(f ÷ (2 + f))."""
+    k = (_bits(x) - _ROOT_HALF) >> _MANTISSA_BITS
+    f = _bits(_bits(x) - (k << _MANTISSA_BITS)) - 1 if k else less_one
+    s = f / (2 + f)
+    return np.int32(k) * _LN2 + s * _polynomial(_ATANH_SERIES, s * s)  # type: ignore[no-any-return]

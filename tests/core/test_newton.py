@@ -1,0 +1,59 @@
+"""The pieces of the proximal Newton loop, and each of its quadratic models, against the certificate."""
+
+import numpy as np
+import pytest
+from gapbench.problems import L1, ElasticNet, Problem, certify
+from gapbench.problems.losses import elementary
+from gapbench.solvers import lambda_grid, solve_path
+from gapbench.solvers.fast import model_choice
+from numba import njit
+from oracles import LOSSES, data
+
+
+@njit
+def elementwise(function, points):
+    return np.array([function(x) for x in points])
+
+
+@pytest.mark.parametrize(
+    ("name", "points"),
+    [
+        ("exp", np.concatenate([np.linspace(-700, 700, 20_001), np.linspace(-1, 1, 2001)])),
+        ("log", np.concatenate([np.geomspace(1e-300, 1e300, 20_001), np.linspace(0.5, 2, 2001)])),
+        ("log1p", np.concatenate([np.geomspace(1e-300, 1e3, 20_001), np.linspace(-0.9, 1, 2001)])),
+    ],
+)
+def test_exp_and_log_match_numpy(name, points):
+    np.testing.assert_array_max_ulp(
+        elementwise(getattr(elementary, name), points), getattr(np, name)(points), 4
+    )
+
+
+def test_exp_underflows_to_zero_and_passes_nan_on():
+    np.testing.assert_array_equal(
+        elementwise(elementary.exp, np.array([-np.inf, -1e4, np.nan])), [0, 0, np.nan]
+    )
+
+
+@pytest.mark.parametrize("spread", [1.0, 300.0])
+def test_cox_matches_its_definition_however_far_apart_the_predictors(spread):
+    X, y = data("breslow")
+    eta, fit = spread * X[:, 0], Problem(X, y, LOSSES["breslow"]).fit
+    terms = [np.logaddexp.reduce(eta[y[:, 0] >= y[i, 0]]) - eta[i] for i in np.flatnonzero(y[:, 1])]
+    assert fit.evaluate(eta[None])[0] + fit.infimum == pytest.approx(sum(terms) / len(y), rel=1e-12)
+
+
+@pytest.mark.parametrize("hessian_is_worth", [0.0, 1e5, np.inf])
+@pytest.mark.parametrize("penalty", [L1(), L1(positive=True), ElasticNet(0.5)])
+@pytest.mark.parametrize(
+    ("loss", "intercept"), [("logistic", False), ("multinomial", True), ("efron", False)]
+)
+def test_a_path_reports_true_gaps_with_a_hessian_without_or_both(
+    monkeypatch, loss, intercept, penalty, hessian_is_worth
+):
+    monkeypatch.setattr(model_choice.ModelChoice, "_budget", lambda *_: hessian_is_worth)
+    problem = Problem(*data(loss, 90, 40), LOSSES[loss], penalty, intercept)
+    path = solve_path(problem, lambda_grid(problem, 20, 0.03), max_seconds=300)
+    gaps = [certify(problem, *row).gap for row in zip(path.lams, path.coefs, path.intercepts, strict=True)]
+    assert max(gaps) <= 1e-6
+    np.testing.assert_allclose(path.gaps, gaps, atol=1e-10)
