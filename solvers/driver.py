@@ -11,6 +11,15 @@ from ..problems.arrays import Floats
 from .deadline import out_of_time
 from .interface import Solver, Stretch
 
+PROGRESS = 0.99  # of the best gap so far
+PATIENCE = 10_000  # steps without progress
+SURE_FORECAST, HEDGE = (
+    12.0,
+    0.75,
+)  # a longer forecast is cut to this share, since solvers speed up near the end
+EARLY_WAIT = 45.0  # the longest, until a third of the steps so far is longer
+LEAST_WAIT = 1 / 40  # of the steps so far
+
 
 class Fit(NamedTuple):
     coef: Floats
@@ -58,17 +67,23 @@ def _follow(solver: Solver, problem: Problem, lam: float, tol: float, start: Any
             continue
         fit, pending = certified(problem, lam, tol, *pending[:2]), None
         yield fit
-        if fit.gap < 0.99 * best:
+        if fit.gap < PROGRESS * best:
             best, improved = fit.gap, step
-        if not np.isfinite(fit.coef).all() or step > 10 * improved + 10_000:  # diverged, or stuck for good
+        if not np.isfinite(fit.coef).all() or step > 10 * improved + PATIENCE:  # diverged, or stuck for good
             return
-        wait = 2 + step / 4
-        if 0 < tol < fit.gap < last_gap < math.inf:
-            wait = (step - last_step) * math.log(fit.gap / tol) / math.log(last_gap / fit.gap)
-            wait = min(wait if wait < 12 else max(12.0, 0.75 * wait), max(min(2.0 * step, 45.0), step / 3))
-        due, last_step, last_gap = step + math.ceil(max(wait, step / 40)), step, fit.gap
+        due, last_step, last_gap = step + _wait(step, fit.gap, last_step, last_gap, tol), step, fit.gap
     if pending is not None:
         yield certified(problem, lam, tol, *pending[:2])
+
+
+def _wait(step: int, gap: float, last_step: int, last_gap: float, tol: float) -> int:
+    """How many steps to take before the next certificate, which costs about as much as a few of them."""
+    if not 0 < tol < gap < last_gap < math.inf:
+        return math.ceil(2 + step / 4)
+    needed = (step - last_step) * math.log(gap / tol) / math.log(last_gap / gap)
+    hedged = min(needed, max(SURE_FORECAST, HEDGE * needed))
+    longest = max(min(2.0 * step, EARLY_WAIT), step / 3)
+    return math.ceil(max(min(hedged, longest), LEAST_WAIT * step))
 
 
 def one_by_one(
