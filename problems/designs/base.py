@@ -97,10 +97,6 @@ class Design(ABC):
         """Fill the rows and columns of `out` from `first` on with Xᵀ·diag(weights)·X."""
 
     @abstractmethod
-    def scaled_gram(self, columns: Ints, tasks: Ints, scales: Floats) -> Floats:
-        """ZᵀZ, where column q of Z is stored column `columns[q]` times `scales[tasks[q]]`."""
-
-    @abstractmethod
     def gram_cost(self) -> float:
         """The time of a whole Gram matrix, in the units of `pass_cost`."""
 

@@ -18,7 +18,7 @@ from .base import Design
 from .dense import DenseColumns
 from .products import TILE, six_by_panel
 from .sparse import SparseColumns
-from .sparse_products import _column_by_panel
+from .sparse_products import column_by_panel
 
 
 @kernel_type
@@ -91,7 +91,7 @@ class SparseBlock(NamedTuple):
 
     def by_panel(self, picks: Ints, start: int, panel: Floats, out: Floats) -> None:
         for i in range(len(picks)):
-            store(out, i * LANES, _column_by_panel(self.columns, picks[i], panel[0, :0], 0, panel))
+            store(out, i * LANES, column_by_panel(self.columns, picks[i], 0, panel))
 
 
 def block_of(design: Design) -> DenseBlock | SparseBlock:

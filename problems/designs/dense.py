@@ -127,19 +127,6 @@ class DenseDesign(Design):
         """Add to `out` the block (many, few) of the Gram matrix. Centring one side centres the product."""
         products(self.X.T, few, self.X.T, many, out, weights, self.means, upper)
 
-    def scaled_gram(self, columns: Ints, tasks: Ints, scales: Floats) -> Floats:
-        n, count = self.shape[0], len(columns)
-        # A slab of rows at a time, so that the scaled copy stays in cache.
-        slab = n if n * count < 150_000 else max(512, 80_000 // count)
-        values, buffer, gram = self.columns.values, np.empty(count * min(slab, n)), np.zeros((count, count))
-        rows = np.arange(count)
-        for start in range(0, n, slab):
-            scaled = buffer[: count * min(slab, n - start)].reshape(count, -1)
-            _scale_rows(values, columns, tasks, scales, start, scaled)
-            products(scaled, rows, scaled, rows, gram, upper=True)
-        mirror(gram, 0, count)
-        return gram
-
     def gram_cost(self) -> float:
         return self.entries * (4 + self.shape[1] / 12) + 8 * self.shape[1] ** 2
 
@@ -233,11 +220,3 @@ def _gather_by_row(X: Floats, columns: Ints, means: Floats, out: Floats) -> None
             j, target, mean = np.uint64(columns[q]), out[q, start:], means[columns[q]] if len(means) else 0.0
             for i in range(len(band)):
                 target[i] = band[i, j] - mean
-
-
-@kernel
-def _scale_rows(values: Floats, columns: Ints, tasks: Ints, scales: Floats, start: int, out: Floats) -> None:
-    for q in range(len(columns)):
-        source, scale, target = values[columns[q], start:], scales[tasks[q], start:], out[q]
-        for i in range(len(target)):
-            target[i] = source[i] * scale[i]

@@ -11,11 +11,11 @@ import numpy as np
 from ..arrays import Floats, Ints, read_only
 from ..jit import inlined, kernel
 from ..simd import LANES, add_into, load, prefetch, splat, stack_panel, store
-from .threads import share
+from .threads import side_by_side, threads_for
 
 STRETCH = 128  # entries of each vector at a time, so that a panel stays in the first-level cache
 TILE = 6  # right vectors that meet a panel at once: their sums fill twelve registers
-FEW = 512  # vectors, of which two stretches fit the second-level cache
+BLOCK = 100 * TILE  # right vectors at a time, of which a stretch or two fit the second-level cache
 UNWEIGHTED, UNSHIFTED = np.ones(1), np.empty(0)
 
 
@@ -38,8 +38,18 @@ def products(
         read_only(right),
         rights,
     )
-    work = len(rights) * right.shape[1] * (1 + len(lefts) / LANES)
-    share(work, add_products, *operands, out, upper)
+    n, count = right.shape[1], len(rights)
+    parts = threads_for(count * n * (1 + len(lefts) / LANES))
+    if parts == 1:
+        add_products(*operands, upper, out, 0, n, 0, count)
+    elif n > 4 * count:  # each thread sums over some of the entries, so that none reads another's
+        sums = np.zeros((parts, count, count if upper else len(lefts)))
+        cuts = [n * part // parts for part in range(parts + 1)]
+        side_by_side(lambda i: add_products(*operands, upper, sums[i], cuts[i], cuts[i + 1], 0, count), parts)
+        out[:count, : sums.shape[2]] += sums.sum(axis=0)
+    else:
+        cuts = [count * part // parts for part in range(parts + 1)]
+        side_by_side(lambda i: add_products(*operands, upper, out, 0, n, cuts[i], cuts[i + 1]), parts)
 
 
 @kernel
@@ -50,29 +60,32 @@ def add_products(
     weights: Floats,
     right: Floats,
     rights: Ints,
-    out: Floats,
     upper: bool,
-    part: int,
-    parts: int,
+    out: Floats,
+    top: int,
+    bottom: int,
+    low: int,
+    high: int,
 ) -> None:
-    """out[j, i] += Σ weights·(left[lefts[i]] − shifts[lefts[i]])·right[rights[j]], for one part of the j.
+    """out[j, i] += Σ weights·(left[lefts[i]] − shifts[lefts[i]])·right[rights[j]].
 
-    `shifts` may be empty, and `weights` a single number. With `upper`, the lefts are the last of the rights and i
-    counts as j does; what is below the diagonal may be skipped.
+    The sum runs from `top` to `bottom`, and j from `low` to `high`. `shifts` may be empty, and `weights` one number.
+    With `upper`, the lefts are the last of the rights, i counts as j does, and the lower triangle may be skipped.
     """
-    n, first = left.shape[1], len(rights) - len(lefts) if upper else 0
+    n, first = bottom - top, len(rights) - len(lefts) if upper else 0
     panel, spare = stack_panel(STRETCH), stack_panel(1)
-    stretch = -(-n // -(-n // STRETCH))
-    for start in range(0, n, stretch):
-        length = min(stretch, n - start)
-        for stop in range(len(lefts), 0, -LANES):  # a triangle's narrow panel is then its shortest
-            i = max(stop - LANES, 0)
-            _pack(left, lefts[i:stop], shifts, weights, start, panel[:length], spare)
-            end = first + stop if upper else len(rights)
-            for j in range(part * TILE, end, parts * TILE):
-                sums = six_by_panel(right, rights[j:], start, panel[:length])
-                for r in range(min(TILE, end - j)):
-                    add_into(out[j + r, first + i : first + stop], sums[r])
+    stretch = n // (n // STRETCH + 1) + 1  # all about as long
+    for block in range(low, high, BLOCK):
+        for start in range(top, bottom, stretch):
+            length = min(stretch, bottom - start)
+            for stop in range(len(lefts), 0, -LANES):  # a triangle's narrow panel is then its shortest
+                i, end = max(stop - LANES, 0), min(block + BLOCK, high, first + stop if upper else high)
+                if block < end:
+                    _pack(left, lefts[i:stop], shifts, weights, start, panel[:length], spare)
+                for j in range(block, end, TILE):
+                    sums = six_by_panel(right, rights[j:], start, panel[:length])
+                    for r in range(min(TILE, end - j)):
+                        add_into(out[j + r, first + i : first + stop], sums[r])
 
 
 @inlined
@@ -107,7 +120,7 @@ def six_by_panel(values: Floats, picks: Any, start: int, panel: Floats) -> tuple
     a = b = c = d = e = f = splat(0.0)
     # Fetch ahead into the next stretch if all of it fits the cache, and else into a later tile.
     later, further = (
-        (0, start + STRETCH) if len(values) <= min(FEW, values.shape[1] // 4) else (2 * TILE, start)
+        (0, start + STRETCH) if len(values) <= min(BLOCK, values.shape[1] // 4) else (2 * TILE, start)
     )
     for t in range(len(panel)):  # eight steps cross a cache line, so each asks for another of eight rows
         prefetch(values[np.uint64(picks[np.uint64(min(later + t % 8, last))])], further + t)

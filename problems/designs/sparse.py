@@ -186,28 +186,17 @@ class SparseDesign(Design):
         return SparseDesign(SparseColumns(read_only(store[0]), read_only(store[1]), starts, ends), n)
 
     def gram(self, weights: Floats, out: Floats, first: int = 0) -> None:
-        n, p = self.shape
-        scales = np.empty((1, n))
-        scales[:] = np.sqrt(weights)
+        (n, p), (_, _, starts, ends) = self.shape, self._columns
         if self.means is None:
             out[first:p, :p] = 0.0
         else:
             np.multiply(-self.means[first:, None], self.means, out=out[first:p, :p])
-        self._add_gram(np.zeros(p, np.int64), scales, out, first)
-
-    def scaled_gram(self, columns: Ints, tasks: Ints, scales: Floats) -> Floats:
-        gram = np.zeros((len(columns), len(columns)))
-        self.take(columns)._add_gram(tasks, scales, gram, 0)
-        return gram
-
-    def _add_gram(self, tasks: Ints, scales: Floats, out: Floats, first: int) -> None:
-        (n, p), (_, _, starts, ends) = self.shape, self._columns
         # Slabs are taller where that leaves a column only a few entries in each.
         panel = scratch(min(n, max(SLAB, min(16 * n * p // (self.entries + 1), 20 * SLAB))), LANES)
         panel[:] = 0.0
         slab = self._columns._replace(starts=starts.copy(), ends=starts.copy())
-        add_lower_gram(slab, ends, tasks, scales, first, panel, out)
-        mirror(out.T, first, len(tasks))
+        add_lower_gram(slab, ends, n, weights, first, panel, out)
+        mirror(out.T, first, p)
 
     def gram_cost(self) -> float:
         return self._gram_cost

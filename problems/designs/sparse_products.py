@@ -10,13 +10,12 @@ from ..simd import LANES, add_into, load, load_some, splat, store
 
 
 @inlined
-def _column_by_panel(columns: Any, j: int, scales: Floats, top: int, panel: Floats) -> Any:
-    """Column j, times `scales` if there are any, times a panel whose first row is `top`."""
+def column_by_panel(columns: Any, j: int, top: int, panel: Floats) -> Any:
+    """Column j times a panel whose first row is `top`."""
     rows, values = columns.stored(j)
     even = odd = splat(0.0)  # two sums, so that each addition need not wait for the last
     for t in range(len(rows)):
-        value = values[t] * scales[rows[t]] if len(scales) else values[t]
-        even, odd = odd, even + value * load(panel, (rows[t] - top) * LANES)
+        even, odd = odd, even + values[t] * load(panel, (rows[t] - top) * LANES)
     return even + odd
 
 
@@ -24,7 +23,7 @@ def _column_by_panel(columns: Any, j: int, scales: Floats, top: int, panel: Floa
 def correlate_panel(columns: Any, panel: Floats, first: int, out: Floats, part: int, parts: int) -> None:
     """Add Xᵀ·panel to the columns of `out` from `first` on, for one part of its rows."""
     for j in range(part, len(out), parts):
-        add_into(out[j, first:], _column_by_panel(columns, j, panel[0, :0], 0, panel))
+        add_into(out[j, first:], column_by_panel(columns, j, 0, panel))
 
 
 @kernel
@@ -41,23 +40,23 @@ def combine_panel(columns: Any, coef: Floats, first: int, panel: Floats) -> None
 
 @kernel
 def add_lower_gram(
-    slab: Any, ends: Ints, tasks: Ints, scales: Floats, first: int, panel: Floats, out: Floats
+    slab: Any, ends: Ints, n: int, weights: Floats, first: int, panel: Floats, out: Floats
 ) -> None:
     """Add to the rows of `out` from `first` on, a slab of X's rows at a time. `panel` comes in, and leaves, as zeros.
 
     Each column is read once for every panel before it, so the longest should come first.
     """
-    for top in range(0, scales.shape[1], len(panel)):
+    for top in range(0, n, len(panel)):
         _next_slab(slab, ends, top + len(panel))
-        for i in range(0, len(tasks), LANES):
-            stop = min(i + LANES, len(tasks))
+        for i in range(0, len(ends), LANES):
+            stop = min(i + LANES, len(ends))
             for j in range(i, stop):
                 rows, values = slab.stored(j)
-                scale, lane = scales[tasks[j]], panel[:, j - i]
+                lane, varying = panel[:, j - i], len(weights) > 1
                 for t in range(len(rows)):
-                    lane[np.uint64(rows[t] - top)] = values[t] * scale[rows[t]]
-            for j in range(max(i, first), len(tasks)):
-                add_into(out[j, i:stop], _column_by_panel(slab, j, scales[tasks[j]], top, panel))
+                    lane[np.uint64(rows[t] - top)] = values[t] * weights[rows[t] * varying]
+            for j in range(max(i, first), len(ends)):
+                add_into(out[j, i:stop], column_by_panel(slab, j, top, panel))
             _clear(slab, i, stop, top, panel)
 
 

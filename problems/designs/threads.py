@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
-WORTH_SHARING = 4_000_000  # entries
+WORTH_SHARING = 8_000_000  # entries
 
 
 @cache
@@ -15,13 +15,23 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
+def threads_for(work: float) -> int:
+    if work < WORTH_SHARING:
+        return 1
+    return int(min((library.num_threads for library in _blas().lib_controllers), default=1))
+
+
+def side_by_side(task: Callable[[int], None], parts: int) -> None:
+    """Call `task` for each part, the first on this thread."""
+    with ThreadPoolExecutor(parts - 1) as pool:
+        others = pool.map(task, range(1, parts))
+        task(0)
+        list(others)
+
+
 def share(work: float, task: Callable[..., None], *arguments: Any) -> None:
-    """Call `task(*arguments, part, parts)` for every part, each on a thread of its own."""
-    parts = 1
-    if work >= WORTH_SHARING:
-        parts = min((library.num_threads for library in _blas().lib_controllers), default=1)
-    if parts == 1:
+    """Call `task(*arguments, part, parts)` for every part, on as many threads as the work deserves."""
+    if (parts := threads_for(work)) == 1:
         task(*arguments, 0, 1)
-        return
-    with ThreadPoolExecutor(parts) as pool:
-        list(pool.map(lambda part: task(*arguments, part, parts), range(parts)))
+    else:
+        side_by_side(lambda part: task(*arguments, part, parts), parts)

@@ -8,7 +8,6 @@ import numpy as np
 
 from ...problems import Problem
 from ...problems.arrays import Floats, Ints, Mask
-from ...problems.certificate import kkt_scale
 from ...problems.designs import Design
 from ...problems.penalties import Separable
 from .plan import MAX_GRAM_COLUMNS, ROUND_OVERHEAD, Plan
@@ -20,7 +19,6 @@ class Solutions(NamedTuple):
     coefs: Floats
     intercepts: Floats
     gaps: Floats  # relative, on the working set; NaN where only the certificate can tell
-    residuals: list[Floats] | None = None  # of the dual points, if they were at hand
 
 
 class Restricted(ABC):
@@ -88,12 +86,6 @@ class Restricted(ABC):
     def provable(self, lam: float) -> bool:
         """Whether the rescaled residual is a feasible dual point."""
         return self._rescaling_suffices and lam > 0
-
-    def accuracy(self, tol: float, size: float) -> float:
-        """The KKT breach at which the gap should be near `tol`, if the coefficients' norms sum to `size`."""
-        if not self.problem.convex:
-            return tol * kkt_scale(self.problem)
-        return tol * self.problem.scale / size if size else tol * kkt_scale(self.problem)
 
     @abstractmethod
     def _changed(self, kept: Ints | None) -> None:
