@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import types
+from numba.core.caching import FunctionCache
 from numba.extending import overload_method
 from platformdirs import user_cache_path
 
@@ -25,6 +26,7 @@ _OPTIONS: dict[str, Any] = {
     "no_cfunc_wrapper": True,
 }
 _INLINED: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True, **_OPTIONS}
+_PACKAGE = __name__.partition(".")[0] + "."
 _CONFIG: Any = numba.config
 _METHODS: dict[str, dict[type, Any]] = {}
 
@@ -40,14 +42,31 @@ def _cache_folder(package: str) -> str:
     return str(Path(_CONFIG.CACHE_DIR or user_cache_path("gapbench")) / digest.hexdigest()[:16])
 
 
+class _Cache(FunctionCache):
+    """Leaves out whatever is compiled for a user's own kernel type, whose edits the folder's name would miss."""
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        if not _has_foreign_type(sig):
+            super().save_overload(sig, data)  # type: ignore[no-untyped-call]
+
+
+def _has_foreign_type(kinds: Any) -> bool:
+    tuples: list[Any] = [kind for kind in kinds if isinstance(kind, types.BaseTuple)]
+    modules = [kind.instance_class.__module__ for kind in tuples if hasattr(kind, "instance_class")]
+    return not all(module.startswith(_PACKAGE) for module in modules) or any(map(_has_foreign_type, tuples))
+
+
 def kernel(function: Function) -> Function:
     """Compile `function` when it is first called, or load it from the disk cache."""
-    folder = _cache_folder(function.__module__.split(".")[1])
-    usual, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, folder
-    try:  # unless told not to, a kernel inherits `forceinline` from its first caller, which is slow to compile
-        return cast(Function, numba.njit(cache=True, nogil=True, forceinline=False, **_OPTIONS)(function))
-    finally:
-        _CONFIG.CACHE_DIR = usual
+    # Unless told not to, a kernel inherits `forceinline` from its first caller, which is slow to compile.
+    compiled: Any = numba.njit(nogil=True, forceinline=False, **_OPTIONS)(function)
+    if function.__module__.startswith(_PACKAGE):
+        usual, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, _cache_folder(function.__module__.split(".")[1])
+        try:
+            compiled._cache = _Cache(function)  # type: ignore[no-untyped-call]
+        finally:
+            _CONFIG.CACHE_DIR = usual
+    return cast(Function, compiled)
 
 
 def inlined(function: Function) -> Function:
