@@ -32,7 +32,7 @@ class Conjugate(NamedTuple):
     scaled: Floats  # `gradient`, preconditioned
     direction: Floats
     norms: Floats  # of each unit
-    breakpoints: Floats  # the step at which each unit passes zero
+    aligned: Floats  # each unit's product with `direction`
 
     def minimise(
         self, descent: Descent, lam: float, accuracy: float, sweeps: int, fresh: bool
@@ -92,12 +92,12 @@ def _turn(method: Conjugate) -> None:
 def _advance(method: Conjugate, descent: Descent, lam: float) -> bool:
     """Step to the lowest point along `direction`, stopping units at zero. False if that had to be cut short."""
     units, coef, trial = descent.units, descent.coef, descent.trial
-    direction, image, norms, breakpoints = method.direction, method.image, method.norms, method.breakpoints
+    direction, image, norms, aligned = method.direction, method.image, method.norms, method.aligned
     image.state[:] = 0.0
     move_all(image, direction)
     bend = 0.0
     for u in range(units.length()):
-        curvature, breakpoints[u] = along(descent, u, norms[u], direction, lam)
+        curvature, aligned[u] = along(descent, u, norms[u], direction, lam)
         bend += curvature
     step = _best_step(method, bend)
     if not 0 < step < np.inf:
@@ -105,8 +105,8 @@ def _advance(method: Conjugate, descent: Descent, lam: float) -> bool:
     _add(coef, step, direction, trial)
     hidden, stopped = 0.0, False
     for u in range(units.length()):
-        hidden += hidden_bend(descent, u, norms[u], direction, lam, step, breakpoints[u])
-        if breakpoints[u] <= step and units.stops(u, lam):
+        hidden += hidden_bend(descent, u, norms[u], direction, lam, step, aligned[u])
+        if (-step * aligned[u] >= norms[u] ** 2) & (norms[u] > 0) and units.stops(u, lam):
             stopped = True
             for t in range(units.size(u)):
                 q = units.member(u, t)

@@ -29,24 +29,30 @@ class Naive(NamedTuple):
     coupling: Floats  # q of `Hessian.by_row`; the last row of `state` then holds each row's q·η
     own_weights: Floats  # the diagonal of the Hessian in η
     state: Floats
+    # Empty if there is one task. The compiler knows a tuple's length, and then drops the work of several.
+    several: tuple[bool, ...]
+
+    def place(self, q: int) -> tuple[Any, Any]:
+        """Coefficient q's column and task, unsigned, which spares kernels the test for a negative index."""
+        at = np.uint64(q)
+        return np.uint64(self.columns[at]), np.uint64(self.tasks[at] if len(self.several) else 0)
 
     def correlation(self, q: int) -> float:
-        j, k = np.uint64(self.columns[np.uint64(q)]), np.uint64(self.tasks[np.uint64(q)])
+        j, k = self.place(q)
         total: float = self.stored.dot(j, self.state[k]) + self.means[j] * self.state[k, -1]
-        if len(self.coupling):
+        if len(self.several) and len(self.coupling):
             total += self.stored.weighted_dot(j, self.weights[k], self.state[-1])
         return total
 
     def move(self, q: int, delta: float) -> None:
-        j, k = np.uint64(self.columns[np.uint64(q)]), np.uint64(self.tasks[np.uint64(q)])
+        j, k = self.place(q)
         if self.weights.shape[1] == 1:
             self.stored.axpy(j, -delta * self.weights[0, 0], self.state[k])
         else:
-            self.stored.weighted_axpy(
-                j, -delta, self.weights[k if len(self.weights) > 1 else np.uint64(0)], self.state[k]
-            )
+            row = k if len(self.weights) > 1 else np.uint64(0)
+            self.stored.weighted_axpy(j, -delta, self.weights[row], self.state[k])
         self.state[k, -1] += delta * self.means[j]
-        if len(self.coupling):
+        if len(self.several) and len(self.coupling):
             self.stored.weighted_axpy(j, delta, self.coupling[k], self.state[-1])
 
     def overlap(self, q: int, r: int) -> float:
@@ -86,7 +92,7 @@ class Covariance(NamedTuple):
     state: Floats
 
     def correlation(self, q: int) -> float:
-        return self.state[self.tasks[q], self.columns[q]]  # type: ignore[no-any-return]
+        return self.state[np.uint64(self.tasks[q]), np.uint64(self.columns[q])]  # type: ignore[no-any-return]
 
     def move(self, q: int, delta: float) -> None:
         row, correlations = self.gram[self.rows[q]], self.state[self.tasks[q]]
@@ -123,7 +129,8 @@ def naive_model(
     means = np.zeros(design.shape[1]) if design.means is None else design.means
     own = weights if coupling is None else weights * (1 - coupling)
     coupling = NO_COUPLING if coupling is None else coupling
-    return Naive(design.columns, *coordinates(members, tasks), means, weights, coupling, own, state)
+    several = (True,) if len(state) > 1 else ()
+    return Naive(design.columns, *coordinates(members, tasks), means, weights, coupling, own, state, several)
 
 
 def covariance_model(gram: Floats, correlations: Floats) -> Covariance:

@@ -7,8 +7,6 @@ nothing across it, and the compiler drops the branch that a penalty's units neve
 import math
 from typing import Any
 
-import numpy as np
-
 from ...problems.arrays import Floats
 from ...problems.jit import inlined
 from .coordinate import TINY, Descent
@@ -56,7 +54,7 @@ def downhill(descent: Descent, u: int, lam: float, gradient: Floats, scaled: Flo
 
 @inlined
 def along(descent: Descent, u: int, norm: float, direction: Floats, lam: float) -> tuple[float, float]:
-    """The curvature of unit u's cost along `direction`, and the step at which the unit passes zero."""
+    """The curvature of unit u's cost along `direction`, and the product of that with its coefficients."""
     units = descent.units
     aligned, square = _inner(units, u, direction, descent.coef), _inner(units, u, direction, direction)
     slope, curve = units.radial(u, norm, lam)
@@ -64,27 +62,29 @@ def along(descent: Descent, u: int, norm: float, direction: Floats, lam: float) 
     if units.size(u) > 1 and norm > 0:
         inverse = 1 / norm
         bend += slope * inverse * max(square - (aligned * inverse) ** 2, 0.0)
-    return bend, norm * norm / -aligned if aligned < 0 else np.inf
+    return bend, aligned
 
 
 @inlined
 def hidden_bend(
-    descent: Descent, u: int, norm: float, direction: Floats, lam: float, step: float, breakpoint: float
+    descent: Descent, u: int, norm: float, direction: Floats, lam: float, step: float, aligned: float
 ) -> float:
     """What to add to `along`'s curvature, where a step to `descent.trial` leaves its neighbourhood."""
     units, trial = descent.units, descent.trial
     slope, curve = units.radial(u, norm, lam)
     if units.size(u) == 1:  # it may leave the concave part
         q = units.member(u, 0)
-        leaves = curve < 0 and (breakpoint < step or units.radial(u, math.fabs(trial[q]), lam)[1] > curve)
+        leaves = curve < 0 and (
+            -step * aligned > norm**2 or units.radial(u, math.fabs(trial[q]), lam)[1] > curve
+        )
         return -curve * direction[q] ** 2 if leaves else 0.0
-    if (
-        not step < breakpoint < 2 * step
-    ):  # only on the last half of the way to zero does a norm curve much more
+    # Only when most of the way to zero does a norm curve much more.
+    if not 0.5 * norm**2 < -step * aligned < norm**2:
         return 0.0
-    across = max(_inner(units, u, direction, direction) - (norm / breakpoint) ** 2, 0.0)
+    outward = aligned / norm
+    across = max(_inner(units, u, direction, direction) - outward**2, 0.0)
     end = math.sqrt(_inner(units, u, trial, trial))
-    return 2 * slope * across / (end + norm * (1 - step / breakpoint))  # type: ignore[no-any-return]
+    return 2 * slope * across / (end + norm + step * outward)  # type: ignore[no-any-return]
 
 
 @inlined
