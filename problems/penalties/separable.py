@@ -18,6 +18,7 @@ If the penalty is `radial`, a function of each unit's norm, there are two more:
 """
 
 from abc import abstractmethod
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,8 @@ import numpy as np
 from ..arrays import Floats, Ints, Mask
 from ..jit import Class, kernel
 from .base import Term
+
+NO_SLACK = np.empty(0)
 
 
 def one_coefficient_each(units: Class) -> Class:
@@ -71,24 +74,29 @@ class Separable(Term):
 
     def by_block(self, per_unit: Floats) -> Floats:
         """The largest value among each block's units."""
-        return per_unit if self.tasks == 1 else per_unit.reshape(-1, self.tasks).max(axis=1)
+        # Task by task, since NumPy reduces along a short last axis ten times slower.
+        return per_unit if self.tasks == 1 else reduce(np.maximum, per_unit.reshape(-1, self.tasks).T)
 
     def unit_norms(self, curvatures: Floats) -> Floats:
         """For each unit, a bound on the operator norm of its columns, given their mean squares."""
         return np.sqrt(curvatures if self.tasks == 1 else curvatures.repeat(self.tasks))
 
+    def scores(self, correlations: Floats, slacks: Floats = NO_SLACK) -> Floats:
+        """Each block's entry λ, for one row of flat correlations after another."""
+        entries = np.empty((len(correlations), self.units.length()))
+        _fill_entries(self.units, correlations, slacks, entries)
+        return self.by_block(entries.ravel())
+
     def highest_scores(self, correlations: Floats, radius: float, curvatures: Floats) -> Floats:
         """For each block, the most that its entry λ can be when the residual moves by `radius`."""
-        slacks = radius * self.unit_norms(curvatures)
-        _entries_with_slack(self.units, correlations.ravel(), slacks)
-        return self.by_block(slacks)
+        return self.scores(correlations.reshape(1, -1), radius * self.unit_norms(curvatures))
 
     def free_blocks(self) -> Mask:
         """Which blocks are unpenalised."""
         return self.by_block(self.units.weights == 0)  # type: ignore[return-value]
 
     def nonzero_blocks(self, coef: Floats) -> Mask:
-        return coef[:, 0] != 0 if self.tasks == 1 else coef.any(axis=1)  # type: ignore[return-value]
+        return self.by_block(coef.ravel() != 0)  # type: ignore[return-value]
 
     def has_entries(self) -> bool:
         return True
@@ -175,6 +183,8 @@ def stop_at_zero(units: Any, guess: Floats, coef: Floats) -> None:
 
 
 @kernel
-def _entries_with_slack(units: Any, correlations: Floats, slacks: Floats) -> None:
-    for u in range(len(slacks)):
-        slacks[u] = units.entry(u, correlations, slacks[u])
+def _fill_entries(units: Any, correlations: Floats, slacks: Floats, out: Floats) -> None:
+    for i in range(len(out)):
+        row, entries = correlations[i], out[i]
+        for u in range(len(entries)):
+            entries[u] = units.entry(u, row, slacks[u] if len(slacks) else 0.0)

@@ -7,7 +7,6 @@ import numpy as np
 from ...problems import Problem
 from ...problems.arrays import Floats, Ints, Mask
 from ...problems.certificate import kkt_scale
-from ...problems.designs import DenseDesign
 from ...problems.jit import kernel
 from ...problems.penalties.elastic_net import NetTerm
 from ..deadline import out_of_time
@@ -15,8 +14,9 @@ from ..inner.coordinate import Descent, descent_on
 from ..inner.gap import Gap, Stationarity
 from ..inner.methods import method_for
 from ..inner.models import Covariance, Naive, covariance_model, naive_model
+from .costs import likely_sweeps, wants_gram
 from .forecast import Forecast, no_forecast, reshaped
-from .gram_rows import missing_breach, next_rows
+from .gram_rows import NONE_MISSING, missing_breach, next_rows
 from .plan import sweep_cost
 
 if TYPE_CHECKING:
@@ -32,10 +32,10 @@ AIM = 0.8  # of the tolerance, since the error follows the breach only roughly
 class ByDescent:
     def __init__(self, problem: Problem) -> None:
         self.forecast = no_forecast(curved=not isinstance(problem.term, NetTerm))
-        self.expected_sweeps = 40.0 if isinstance(problem.centred.design, DenseDesign) else 25.0
+        self.expected_sweeps = likely_sweeps(problem)
         self.strictness = 1.0  # the breach that was needed last time, relative to the goal's estimate
         self.curvatures = np.empty((0, problem.fit.tasks))  # of the leading columns
-        self.missing = np.empty(0, bool)
+        self.missing = NONE_MISSING
 
     def changed(self, columns: int, kept: Ints | None) -> None:
         self.descent: Descent | None = None
@@ -80,7 +80,7 @@ class ByDescent:
                 break
             if not with_gram:
                 self.expected_sweeps = max(self.expected_sweeps, 1.5 * spent)
-                if part.wants_gram():
+                if wants_gram(part):
                     return 0
         done = max(done, 1)
         memory = 0.6**done
@@ -94,9 +94,9 @@ class ByDescent:
         diagonal, known = part.curvatures.repeat(tasks), self.curvatures.ravel()
         model: Covariance | Naive
         if by_rows:
-            by_rows.fetch(next_rows(part.term, coef, correlations, lam, by_rows.missing))
-            self.missing, known = by_rows.missing.repeat(tasks), known[:0]
-            diagonal[self.missing] = 0.0  # which holds them at zero
+            by_rows.fetch(next_rows(by_rows, part.term, part.coef, correlations, lam))
+            self.missing, known = by_rows.missing, known[:0]
+            diagonal[self.missing.repeat(tasks)] = 0.0  # which holds them at zero
         if with_gram:
             model = covariance_model(by_rows.buffer if by_rows else part.gram.of(part.design), part.origin)
         else:

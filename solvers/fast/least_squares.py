@@ -14,11 +14,9 @@ from ..inner.gram import GramByRows, GrowingGram
 from ..inner.models import compact
 from .by_active_set import ByActiveSet
 from .by_descent import ByDescent
-from .plan import MAX_GRAM_COLUMNS, ROUND_OVERHEAD, Plan, factor_cost, sweep_cost
+from .costs import rows_beat_a_working_set, wants_gram
+from .plan import MAX_GRAM_COLUMNS, ROUND_OVERHEAD, Plan, sweep_cost
 from .restricted import Restricted, Solutions
-
-# Up to this many columns, Gram rows beat a working set at λmax/10; deeper, and along a path, up to three times.
-BY_ROWS_WIDTH = 333
 
 
 class LeastSquares(Restricted):
@@ -49,14 +47,9 @@ class LeastSquares(Restricted):
                 active_set.renumber(self.by_active_set.factor, places)
 
     def worth_narrowing(self, lams: Floats) -> bool:
-        design = self.problem.centred.design
         if not self._by_rows:
             return super().worth_narrowing(lams)
-        # The larger the share of the columns that enter, the less a working set saves.
-        p, small = design.shape[1], design.entries < ROUND_OVERHEAD / 8
-        if p <= BY_ROWS_WIDTH * (1 + small) or p > 3 * BY_ROWS_WIDTH:
-            return p > 3 * BY_ROWS_WIDTH
-        return len(lams) < 10 and p > BY_ROWS_WIDTH * self.depth(lams) / math.log(10)
+        return not rows_beat_a_working_set(self.problem.centred.design, len(lams), self.depth(lams))
 
     def cover(self, start: Floats | None) -> None:
         super().cover(start)
@@ -66,31 +59,6 @@ class LeastSquares(Restricted):
 
     def cover_cost(self, lams: Floats) -> float:
         return self.problem.centred.design.gram_cost()
-
-    def _gram_price(self) -> float:
-        assert self.design is not None
-        count, support = len(self.columns), int(np.count_nonzero(self.coef))
-        price = self.design.gram_cost() * (1 - (self.gram.size / count) ** 2)
-        if not self.can_be_exact:
-            return price + self._sweeps_ahead() * count * (2 * max(support, count // 4) + 100)
-        support = min(max(support, count // 4), count if self.term.smooth_dual else self.problem.n_samples)
-        factorings = 1 + self.lams_ahead / 10 if self.term.smooth_dual else self.by_active_set.factor is None
-        return (
-            price
-            + factorings * factor_cost(support)
-            + self.lams_ahead * support * (4 * count + support * math.sqrt(support))
-        )
-
-    def _sweeps_ahead(self) -> float:
-        return self.by_descent.expected_sweeps * self.lams_ahead
-
-    def wants_gram(self) -> bool:
-        assert self.design is not None
-        count = len(self.columns)
-        if self.plan.gram is None and self.design.gram_cost() < ROUND_OVERHEAD:
-            return True
-        descent = self._sweeps_ahead() * sweep_cost(self.design) * self.coef.shape[1]
-        return self.plan.wants_gram(count, self._gram_price(), descent)
 
     def solve_cost(self) -> float:
         assert self.design is not None
@@ -103,7 +71,7 @@ class LeastSquares(Restricted):
         coefs, gaps = np.empty((count, *self.coef.shape)), np.empty(count)
         done = 0
         while done < count:
-            with_gram = self.gram_by_rows is not None or self.wants_gram()
+            with_gram = self.gram_by_rows is not None or wants_gram(self)
             if with_gram and self.can_be_exact:
                 self.by_active_set.solve(self, lams[done:], tol, coefs[done:], gaps[done:])
                 self.work += (count - done) * self.solve_cost()

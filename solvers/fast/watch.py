@@ -8,7 +8,7 @@ A large dense X is passed over as a sketch, whose error the bound takes in too.
 
 import math
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -61,9 +61,7 @@ class Watch:
             self.passes += 1
 
     def scores(self, correlations: Floats) -> Floats:
-        scores = np.empty(self.term.units.length())
-        _entries(self.term.units, correlations.ravel(), scores)
-        return self.term.by_block(scores)
+        return self.term.scores(correlations.reshape(1, -1))
 
     @cached_property
     def _sensitivities(self) -> tuple[Floats, Floats]:
@@ -128,22 +126,7 @@ class Watch:
         by_lam = np.ascontiguousarray(correlations.reshape(-1, count, tasks).transpose(1, 0, 2)).reshape(
             count, -1
         )
-        part = term.select(term.units_of(blocks))
-        scores = np.empty((count, part.units.length()))
-        _entries_by_row(part.units, by_lam, scores)
-        return part.by_block(scores.ravel()).reshape(count, -1)
-
-
-@kernel
-def _entries(units: Any, correlations: Floats, out: Floats) -> None:
-    for u in range(len(out)):
-        out[u] = units.entry(u, correlations, 0.0)
-
-
-@kernel
-def _entries_by_row(units: Any, correlations: Floats, out: Floats) -> None:
-    for i in range(len(out)):
-        _entries(units, correlations[i], out[i])
+        return term.select(term.units_of(blocks)).scores(by_lam).reshape(count, -1)
 
 
 @kernel
