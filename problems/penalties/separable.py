@@ -105,11 +105,6 @@ class Separable(Term):
         """Whether any residual, shrunk enough, is dual feasible."""
         return not self.has_free_directions()
 
-    def without_crossings(self, guess: Floats, coef: Floats) -> Floats:
-        """`guess`, with the units that are zero in `coef`, or have passed through zero since, at zero."""
-        stop_at_zero(self.units, guess.ravel(), coef.ravel())
-        return guess
-
     def tangent(self, coef: Floats, lam: float) -> "Separable":
         """A convex penalty that majorises this one and touches it at `coef`."""
         return self
@@ -172,6 +167,7 @@ def _shrink_all(units: Any, point: Floats, lam: float, curvature: float) -> None
 
 @kernel
 def stop_at_zero(units: Any, guess: Floats, coef: Floats) -> None:
+    """Zero the units of `guess` that are zero in `coef`, or have passed through zero since."""
     for u in range(units.length()):
         agreement = 0.0
         for t in range(units.size(u)):

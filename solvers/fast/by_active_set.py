@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...problems.arrays import Floats
+from ..deadline import out_of_time
 from ..inner import active_set
 from ..inner.homotopy import solve_along
 from .gram_rows import NONE_MISSING, is_dear, next_rows
@@ -40,7 +41,8 @@ class ByActiveSet:
             while True:
                 rest = lams[done:], rows[done:], gaps[done:]
                 done += solve_along(*quadratic, units, goal, factor, coef, correlations, *rest)
-                if done == len(lams):
+                if done == len(lams) or out_of_time():
+                    rows[done:], gaps[done:] = coef, np.nan
                     return
                 assert by_rows is not None
                 by_rows.fetch(next_rows(by_rows, part.term, part.coef, correlations, lams[done]))

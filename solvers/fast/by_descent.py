@@ -25,7 +25,9 @@ if TYPE_CHECKING:
 SWEEPS_AT_A_TIME = 2000
 WORK_AT_A_TIME = 1e9  # entries read between looks at the clock: a tenth of a second
 MOST_STALLS = 8
+MEMORY = 0.6  # the weight of the earlier λs in `expected_sweeps`
 DOUBT = 10  # a unit that breaches KKT by this multiple of the moving ones will not come right as they settle
+LEAP = 1e3  # the most that one measurement may change an accuracy by
 AIM = 0.8  # of the tolerance, since the error follows the breach only roughly
 
 
@@ -83,7 +85,7 @@ class ByDescent:
                 if wants_gram(part):
                     return 0
         done = max(done, 1)
-        memory = 0.6**done
+        memory = MEMORY**done
         self.expected_sweeps = memory * self.expected_sweeps + (1 - memory) * spent / done
         return done
 
@@ -151,14 +153,14 @@ def _follow(
         while True:
             made, worst = method.minimise(descent, lam, accuracy, left, fresh)
             errors[i], left, fresh = goal.error(units, coef, descent.seen, lam), left - max(made, 1), False
-            accuracy = worst * goal.breach_ratio(AIM * tol / max(errors[i], 1e-3 * tol))
+            accuracy = worst * goal.breach_ratio(AIM * tol / max(errors[i], tol / LEAP))
             lacking = (
                 errors[i] > tol and missing_breach(units, coef, descent.seen, lam, missing) > DOUBT * worst
             )
             if not errors[i] > tol or left <= 0 or lacking:
                 break
         if 0 < accuracy < np.inf and estimate < np.inf and not lacking:
-            strictness = min(max(accuracy / estimate, 1e-3 * strictness), 2 * strictness)
+            strictness = min(max(accuracy / estimate, strictness / LEAP), 2 * strictness)
         forecast.record(lam, coef)
         for q in range(len(coef)):
             coefs[i, q] = coef[q]
