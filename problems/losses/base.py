@@ -1,15 +1,4 @@
-"""What a loss is: a function of η, with its gradient, curvature and conjugate.
-
-η and the residual, which is minus the gradient in η, are (tasks, n) arrays. Each loss supplies its formulas as a
-kernel type, which may remember things about the η that it last evaluated:
-
-    evaluate(eta, residual)            fills in the residual, and returns the value
-    curve(eta, residual, curvature)    fills in the curvature at the last η
-    dual(eta, residual, shrink)        a lower bound on minus the conjugate at −shrink·residual, where that is
-                                       the (balanced) residual of the last η
-    balance(residual, out)             a nearby residual that sums to zero in each task, inside the domain of
-                                       the conjugate
-"""
+"""What a loss is: a function of η, with its gradient, curvature and conjugate."""
 
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
@@ -17,14 +6,17 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ..arrays import Floats, as_finite
-from ..jit import inlined, kernel
-from .hessian import Diagonal, Hessian
+from ..jit import kernel
+from .hessian import Hessian
 
 TINY = 1e-300  # keeps a divisor, or the argument of a logarithm, from zero
 
 
 class DataFit(ABC):
-    """A loss bound to its response. Values are measured above `infimum`, where they keep their digits."""
+    """A loss bound to its response. Values are measured above `infimum`, where they keep their digits.
+
+    η and the residual, which is minus the gradient in η, are (tasks, n) arrays.
+    """
 
     y: Floats  # as users and solvers see it
     classes: Any = None
@@ -38,11 +30,15 @@ class DataFit(ABC):
         self.tasks = len(self.targets)
 
     @abstractmethod
-    def formulas(self, eta: Floats | None = None) -> Any:
-        """The kernel type, with scratch space of its own; as if it had last evaluated `eta`."""
+    def evaluate(self, eta: Floats) -> tuple[float, Floats]:
+        """The value and the residual."""
 
-    def empty_curvature(self) -> Any:
-        return Diagonal(np.empty(self.targets.shape))
+    @abstractmethod
+    def hessian(self, eta: Floats, residual: Floats) -> Hessian: ...
+
+    @abstractmethod
+    def dual(self, eta: Floats, residual: Floats, shrink: float) -> float:
+        """A lower bound on minus the conjugate at −shrink·residual, the (balanced) residual of η."""
 
     @abstractmethod
     def null_intercept(self) -> Floats:
@@ -52,46 +48,14 @@ class DataFit(ABC):
         """Move what can be moved of the intercept out of y, where an offset would cost digits."""
         return np.zeros(self.tasks)
 
-    def evaluate(self, eta: Floats) -> tuple[float, Floats]:
-        """The value and the residual."""
-        residual = np.empty(eta.shape)
-        return evaluate(self.formulas(), np.ascontiguousarray(eta), residual), residual
-
-    def hessian(self, eta: Floats, residual: Floats) -> Hessian:
-        curvature = self.empty_curvature()
-        curve(self.formulas(eta), eta, residual, curvature)
-        return Hessian(curvature)
-
-    def dual(self, eta: Floats, residual: Floats, shrink: float) -> float:
-        return dual(self.formulas(eta), eta, residual, shrink)
-
     def balanced(self, residual: Floats) -> Floats:
+        """A nearby residual that sums to zero in each task, inside the domain of the conjugate."""
         balanced = np.empty(residual.shape)
-        balance(self.formulas(), residual, balanced)
+        mix_with_constant(self.targets, self.weights, residual, balanced)
         return balanced
 
 
 @kernel
-def evaluate(formulas: Any, eta: Floats, residual: Floats) -> float:
-    return formulas.evaluate(eta, residual)  # type: ignore[no-any-return]
-
-
-@kernel
-def curve(formulas: Any, eta: Floats, residual: Floats, curvature: Any) -> None:
-    formulas.curve(eta, residual, curvature)
-
-
-@kernel
-def dual(formulas: Any, eta: Floats, residual: Floats, shrink: float) -> float:
-    return formulas.dual(eta, residual, shrink)  # type: ignore[no-any-return]
-
-
-@kernel
-def balance(formulas: Any, residual: Floats, out: Floats) -> None:
-    formulas.balance(residual, out)
-
-
-@inlined
 def mix_with_constant(targets: Floats, weights: Floats, residual: Floats, out: Floats) -> None:
     """Balance by mixing the fitted means with a constant one, as little as keeps that constant positive."""
     mix = 0.0

@@ -13,7 +13,8 @@ import numpy as np
 from ..arrays import Floats, Ints, as_finite, unknown
 from ..jit import inlined, kernel_type
 from ..simd import LANES
-from .base import TINY, DataFit, Loss, evaluate
+from .base import TINY, DataFit, Loss
+from .compiled import CompiledFit
 from .elementary import exp, log, log1p
 from .risk_sets import GONE, LEAST, MASS, CoxCurvature, RiskSets, risk_sets
 
@@ -42,7 +43,9 @@ class Cox(Loss):
         return CoxFit(y, weights, self.ties == "efron")
 
 
-class CoxFit(DataFit):
+class CoxFit(CompiledFit):
+    remembers = True
+
     def __init__(self, y: Floats, weights: Floats, efron: bool) -> None:
         super().__init__(y[:, 1], weights)
         self.y, self.sets = y, risk_sets(y[:, 0], self.targets[0], weights, efron)
@@ -50,13 +53,10 @@ class CoxFit(DataFit):
         # With weights that sum to one, the risk sums are n times too small.
         self.infimum = float(terms[MASS] @ np.log(len(weights) * terms[LEAST]))
 
-    def formulas(self, eta: Floats | None = None) -> "CoxFormulas":
+    def formulas(self) -> "CoxFormulas":
         _, ends, _, terms = self.sets
         by_row, by_event = np.empty((2, ends[-1])), np.empty((2, terms.shape[1]))
-        formulas = CoxFormulas(self.sets, self.sorted_weights, by_row, by_event, np.empty(len(ends) + 1))
-        if eta is not None:
-            evaluate(formulas, eta, np.empty(eta.shape))
-        return formulas
+        return CoxFormulas(self.sets, self.sorted_weights, by_row, by_event, np.empty(len(ends) + 1))
 
     def empty_curvature(self) -> CoxCurvature:
         ends = self.sets.ends

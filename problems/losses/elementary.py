@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba.core import types
-from numba.extending import intrinsic
 
 from ..jit import inlined
+from ..simd import intrinsic
 
 LARGEST_EXPONENT = 700.0
 _LN2 = math.log(2)

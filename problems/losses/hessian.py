@@ -48,15 +48,17 @@ def gram_scratch(curvature: Any, block: Any, capacity: int) -> GramScratch:
     return GramScratch(panels, lanes[:capacity], lanes[capacity : 2 * capacity], indices[0], indices[1])
 
 
-class Hessian(NamedTuple):
-    curvature: Any
+class Hessian:
+    def __init__(self, curvature: Any) -> None:
+        """From a curvature, or from the (tasks, n) entries of a diagonal one."""
+        self.curvature: Any = Diagonal(curvature) if isinstance(curvature, np.ndarray) else curvature
 
     def gram(self, design: Design, columns: Ints, tasks: Ints) -> Floats:
         """The Hessian in the coefficients (columns[q], tasks[q]) of the stored columns."""
         diagonal, gram = self.curvature.diagonal, np.zeros((len(columns), len(columns)))
         if isinstance(self.curvature, Diagonal) and len(diagonal) > 1:  # the tasks do not interact
             for task in np.unique(tasks):
-                own, part = np.flatnonzero(tasks == task), Hessian(Diagonal(diagonal[task][None]))
+                own, part = np.flatnonzero(tasks == task), Hessian(diagonal[task][None])
                 gram[own[:, None], own] = part.gram(design, columns[own], np.zeros_like(own))
         else:
             block = block_of(design)

@@ -9,6 +9,7 @@ import numpy as np
 from ..arrays import Floats
 from ..jit import inlined, kernel_type
 from .base import TINY, DataFit, Loss, as_labels
+from .compiled import CompiledFit
 from .elementary import exp, log, log1p
 from .hessian import Diagonal
 
@@ -28,10 +29,10 @@ class Logistic(Loss):
         return fit
 
 
-class LogisticFit(DataFit):
+class LogisticFit(CompiledFit):
     smoothness = 0.25
 
-    def formulas(self, eta: Floats | None = None) -> "LogisticFormulas":
+    def formulas(self) -> "LogisticFormulas":
         return LogisticFormulas(self.targets[0], self.weights)
 
     def null_intercept(self) -> Floats:

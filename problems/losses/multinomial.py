@@ -9,6 +9,7 @@ from ..arrays import Floats
 from ..jit import kernel_type
 from ..simd import LANES, load, splat, store
 from .base import TINY, DataFit, Loss, as_labels, mix_with_constant
+from .compiled import CompiledFit
 from .elementary import exp, log
 from .logistic import entropy
 
@@ -53,11 +54,11 @@ class SoftmaxCurvature(NamedTuple):
         return self.weighted, self.probabilities
 
 
-class MultinomialFit(DataFit):
+class MultinomialFit(CompiledFit):
     smoothness = 0.5
     matrix_valued = True
 
-    def formulas(self, eta: Floats | None = None) -> "SoftmaxFormulas":
+    def formulas(self) -> "SoftmaxFormulas":
         return SoftmaxFormulas(self.targets, self.weights, np.empty((2, len(self.weights))))
 
     def empty_curvature(self) -> SoftmaxCurvature:

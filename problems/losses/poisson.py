@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import Floats
 from ..jit import kernel_type
 from .base import TINY, DataFit, Loss, as_vector, mix_with_constant
+from .compiled import CompiledFit
 from .elementary import LARGEST_EXPONENT, exp, log
 from .hessian import Diagonal
 
@@ -27,14 +28,14 @@ class Poisson(Loss):
         return PoissonFit(y, weights)
 
 
-class PoissonFit(DataFit):
+class PoissonFit(CompiledFit):
     def __init__(self, y: Floats, weights: Floats) -> None:
         super().__init__(y, weights)
         self.y = y
         self.logs = np.log(self.targets + (self.targets == 0))
         self.infimum = float(((self.targets * (1 - self.logs)) @ weights)[0])
 
-    def formulas(self, eta: Floats | None = None) -> "PoissonFormulas":
+    def formulas(self) -> "PoissonFormulas":
         return PoissonFormulas(self.targets, self.logs, self.weights)
 
     def null_intercept(self) -> Floats:

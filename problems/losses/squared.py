@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Floats, as_finite
-from ..jit import kernel_type
+from ..jit import kernel, kernel_type
 from .base import TINY, DataFit, Loss
+from .compiled import CompiledFit
 from .hessian import Diagonal
 
 
@@ -29,7 +30,7 @@ class Squared(Loss):
         return SquaredFit(y, weights, np.asarray(self.observed, bool))
 
 
-class SquaredFit(DataFit):
+class SquaredFit(CompiledFit):
     smoothness = 1.0
 
     def __init__(self, y: Floats, weights: Floats, observed: Any) -> None:
@@ -40,17 +41,32 @@ class SquaredFit(DataFit):
             self.entry_weights = np.array(observed.T * weights, order="C", ndmin=2)
             self.shares = self.entry_weights / (self.entry_weights.sum(axis=1, keepdims=True) + TINY)
 
-    def formulas(self, eta: Floats | None = None) -> "SquaredFormulas":
+    def formulas(self) -> "SquaredFormulas":
         return SquaredFormulas(self.targets, self.entry_weights, self.shares)
 
     def absorb_offset(self) -> Floats:
-        offset = self.null_intercept()
-        self.targets -= offset[:, None]
+        offset = np.empty(self.tasks)
+        _average(self.targets, self.shares, True, offset)
         return offset
 
     def null_intercept(self) -> Floats:
-        origin = self.targets[:, self.weights.argmax()]  # which makes a constant y exact
-        return origin + np.vecdot(self.targets - origin[:, None], self.shares)  # type: ignore[no-any-return]
+        intercept = np.empty(self.tasks)
+        _average(self.targets, self.shares, False, intercept)
+        return intercept
+
+
+@kernel
+def _average(y: Floats, shares: Floats, subtract: bool, out: Floats) -> None:
+    for k in range(len(y)):
+        row, share, first, total = y[k], shares[k % len(shares)], 0, 0.0
+        while first < len(row) - 1 and share[first] == 0:
+            first += 1
+        origin = row[first]  # which makes a constant y exact
+        for i in range(len(row)):
+            total += share[i] * (row[i] - origin)
+        mean = out[k] = origin + total
+        for i in range(len(row) if subtract else 0):
+            row[i] -= mean
 
 
 @kernel_type

@@ -11,7 +11,6 @@ import numpy as np
 
 from ...problems.arrays import Floats, Ints, Mask
 from ...problems.jit import kernel_type
-from ...problems.losses.base import curve
 from ...problems.losses.hessian import GramScratch, extend_gram, gram_scratch
 from ...problems.memory import square_scratch
 from ...problems.penalties.elastic_net import NetUnits
@@ -56,7 +55,7 @@ class GramModel(NamedTuple):
         if wanted > len(members) or (renewing if renew else extending) > prices.budget:
             return DECLINED
         if renew:
-            curve(irls.formulas, irls.eta, irls.residual, self.curvature)
+            irls.formulas.curve(irls.eta, irls.residual, self.curvature)
             known, state["scale"], state["ridge"] = 0, 1.0, lam * irls.units.l2
             self.factor.held[0], self.factor.held[1] = 0.0, np.nan
         elif not escaped:

@@ -7,6 +7,8 @@ import numpy as np
 
 from ...problems import Problem
 from ...problems.designs import Design
+from ...problems.losses.base import TINY
+from ...problems.losses.compiled import CompiledFit
 from ...problems.penalties import Separable
 from ...problems.penalties.elastic_net import NetTerm
 from .descent_model import DescentModel
@@ -28,9 +30,10 @@ class ModelChoice:
 
     def __init__(self, problem: Problem, plan: Plan) -> None:
         self.problem, self.plan = problem, plan
-        self.compiled = plan.exact and plan.gram is not False and isinstance(problem.term, NetTerm)
+        suited = plan.exact and plan.gram is not False and isinstance(problem.term, NetTerm)
+        self.compiled = problem.fit if suited and isinstance(problem.fit, CompiledFit) else None
         self.exact: GramModel | None = None
-        self.pace = 6.0  # steps without a Hessian that divide the breach by e
+        self.pace = 4.0  # steps without a Hessian that divide the breach by e
 
     def place(self, design: Design, block: Any, term: Separable) -> None:
         """`term` covers the intercepts too."""
@@ -54,22 +57,23 @@ class ModelChoice:
                 most = min(fit.tasks * (problem.n_features + 1), MAX_GRAM_COLUMNS)
                 capacity = min(2 * max(wanted, self.design.shape[1] // 4, LEAST_CAPACITY), most)
                 rank = capacity if self.term.smooth_dual else fit.targets.size
-                exact = self.exact = gram_model(fit.empty_curvature(), self.block, capacity, rank)
+                exact = self.exact = gram_model(self.compiled.empty_curvature(), self.block, capacity, rank)
                 declined = False
             if exact is not None and not declined and (price <= prices.budget or exact.state["size"]):
-                self.other, progress["length"] = None, np.nan if self.other else progress["length"]
+                if self.other is not None:  # a model learns only from its own steps
+                    self.other, progress["length"] = None, np.nan
                 return exact, prices, WORK_AT_A_TIME
         if self.other is None:
             self.forget_hessian()
             self.other, self.spent, progress["length"] = self._other(), 0.0, np.nan
-        return self.other, prices, min(TRIAL * price + 1, WORK_AT_A_TIME) if self.compiled else 1.0
+        return self.other, prices, min(TRIAL * price + 1, WORK_AT_A_TIME) if self.compiled else CHEAP_HESSIAN
 
     def _other(self) -> SecantModel | DescentModel:
         problem = self.problem
         if not self.compiled:
             return DescentModel(problem, self.plan, self.design, self.term)
         centred = problem.intercept or not problem.loss.has_intercept
-        return secant_model(problem.fit, centred, self.term.units.length())
+        return secant_model(self.compiled.empty_curvature(), centred, self.term.units.length())
 
     def _budget(self, progress: Any, tol: float, lams_ahead: int, wanted: int, support: int) -> float:
         if self.plan.gram is not None:
@@ -82,8 +86,8 @@ class ModelChoice:
         return max(saving * min(lams_ahead, LIFETIME), CHEAP_HESSIAN)
 
     def review(self, progress: Any, work: float, finished: int) -> None:
-        """Learn from the work that the chosen model has just done."""
-        if self.other is None:
+        """Learn from the work that the chosen model has just done, if it had no Hessian."""
+        if self.other is None or (isinstance(self.other, DescentModel) and self.other.gram is not None):
             return
         self.spent += work / self.prices.step
         if progress["least"] < progress["opening"]:
@@ -94,4 +98,4 @@ class ModelChoice:
 
 def _depth(start: float, end: float) -> float:
     """About how often `start` must be divided by e to reach `end`, but at least a little."""
-    return math.log(1.5 + start / max(end, 1e-16 * start, 1e-300))
+    return math.log(1.5 + start / max(end, 1e-16 * start, TINY))

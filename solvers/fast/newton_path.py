@@ -24,7 +24,7 @@ MAX_STEPS = 20_000
 PATIENCE = 30  # steps without a new least breach, beyond a third of all steps, that only rounding explains
 SETBACKS = 3  # so many of them condemn a model
 FRESH_RATE, WORST_RATE = 0.01, 0.9  # by which a step shrinks the breach
-INNER_SHARE = 0.03  # of the breach, which a model's minimiser may leave
+INNER_SHARE, FINAL_SHARE = 0.03, 0.3  # a model's minimiser may leave these shares of the breach, or the goal
 
 _PROGRESS = np.dtype(
     [
@@ -83,47 +83,44 @@ def follow(
 ) -> bool:
     """Go on until every λ is done, the work reaches `pause`, or the model declines. Says whether it did that."""
     while progress["done"] < len(out.lams) and progress["work"] < pause:
-        lam, error = out.lams[progress["done"]], np.inf
-        if progress["steps"] == 0 and goal.convex and _guess(forecast, lam, irls.units, irls.trial):
-            move_towards(irls.coef, irls.trial, 1.0)
+        lam, error, shrink = out.lams[progress["done"]], np.inf, 1.0
+        guessed = progress["steps"] == 0 and goal.convex and _guess(forecast, lam, irls.units, irls.coef)
+        if guessed or not irls.visited():
             irls.visit(irls.coef)
 
         # With an intercept, the gap and the gradient take a pass each, so start with the likelier to suffice.
         provable = goal.provable and lam > 0
         hopeful = provable and irls.intercepts > 0 and progress["expected"] <= progress["accuracy"]
         if hopeful:
-            error = irls.gap(lam, goal.smooth_dual)
+            error, shrink = irls.gap(lam, goal.smooth_dual)
         breach, size, progress["wanted"] = irls.look(lam, error <= goal.gap)
         accuracy = goal.gap / size if goal.convex and size > 0 else goal.breach
         if not provable:
             error = irls.centred_breach(lam)
         elif not hopeful and (breach <= accuracy or irls.rough_gap(lam, goal.smooth_dual) <= goal.gap):
-            error = irls.gap(lam, goal.smooth_dual)
+            error, shrink = irls.gap(lam, goal.smooth_dual)
         reached = error <= (goal.gap if provable else accuracy)
 
         if not math.isnan(progress["length"]):
             model.learn(irls, lam, progress["length"])
         regret = _take_stock(progress, breach, accuracy, reached)
-        if (
-            not reached
-            and progress["stalls"] < PATIENCE + progress["steps"] / 3
-            and progress["steps"] < MAX_STEPS
-        ):
+        stuck = progress["stalls"] >= PATIENCE + progress["steps"] / 3 or progress["steps"] >= MAX_STEPS
+        if not (reached or stuck):
             verdict = model.prepare(irls, lam, regret, prices)
             if verdict == DECLINED:
                 return True
             if verdict == RENEWED:
                 progress["waste"], progress["rate"] = 0.0, FRESH_RATE
-            progress["work"] += model.propose(
-                irls, lam, max(INNER_SHARE * breach, 0.3 * min(accuracy, breach)), prices
-            )
+            slack = max(INNER_SHARE * breach, FINAL_SHARE * min(accuracy, breach))
+            progress["work"] += model.propose(irls, lam, slack, prices)
             progress["length"], progress["expected"] = irls.search(lam), progress["rate"] * breach
             progress["steps"] += 1
             if progress["length"] > 0 or verdict == KEPT:
                 continue
 
+        error, shrink = (error, shrink) if reached else (np.nan, 1.0)
         residual = irls.balanced if reached and provable else irls.residual
-        _finish(forecast, irls.coef, error if reached else np.nan, residual, out, progress)
+        _finish(forecast, irls.coef, error, shrink, residual, out, progress)
         progress["work"] += prices.step
     return False
 
@@ -161,13 +158,20 @@ def _guess(forecast: Forecast, lam: float, units: Any, out: Floats) -> bool:
 
 @kernel
 def _finish(
-    forecast: Forecast, coef: Floats, error: float, residual: Floats, out: Answers, progress: Any
+    forecast: Forecast,
+    coef: Floats,
+    error: float,
+    shrink: float,
+    residual: Floats,
+    out: Answers,
+    progress: Any,
 ) -> None:
     row = progress["done"]
     forecast.record(out.lams[row], coef)
     move_towards(out.points[row], coef, 1.0)
     for k in range(len(residual) if len(out.residuals) else 0):
-        move_towards(out.residuals[row, k], residual[k], 1.0)
+        for i in range(residual.shape[1]):
+            out.residuals[row, k, i] = shrink * residual[k, i]
     out.errors[row] = error
     progress["done"], progress["steps"] = row + 1, 0
     progress["length"], progress["expected"] = np.nan, progress["opening"]

@@ -6,7 +6,7 @@ from ...problems import Problem
 from ...problems.arrays import Floats, Ints
 from ...problems.certificate import kkt_scale
 from ..deadline import out_of_time
-from ..inner.irls import Irls, centred_answers, irls_at
+from ..inner.irls import Irls, centred_answers, irls_at, on_columns
 from .forecast import no_forecast, reshaped
 from .model_choice import ModelChoice
 from .newton_path import Answers, Goal, follow, follow_compiled, new_progress
@@ -33,7 +33,11 @@ class Reweighted(Restricted):
         assert self.design is not None
         if self.irls is None or not self.placed:
             term = self.term.after_intercepts() if self.problem.intercept else self.term
-            self.irls = irls_at(self.problem, self.design, term.units, self.coef, self.intercept, self.irls)
+            point, compiled = (self.design, term.units, self.coef, self.intercept), self.models.compiled
+            if self.irls is None:
+                self.irls = irls_at(self.problem, *point, compiled and compiled.formulas())
+            else:
+                self.irls = on_columns(self.irls, *point)
             self.models.place(self.design, self.irls.block, term)
             self.placed = True
         return self.irls

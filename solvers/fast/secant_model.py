@@ -11,8 +11,7 @@ import numpy as np
 
 from ...problems.arrays import Floats
 from ...problems.jit import inlined, kernel_type
-from ...problems.losses import DataFit
-from ...problems.losses.base import TINY, curve
+from ...problems.losses.base import TINY
 from ..inner.irls import Irls, correlate
 from .newton_path import KEPT, RENEWED
 from .prices import Prices
@@ -41,7 +40,7 @@ class SecantModel(NamedTuple):
     def prepare(self, irls: Irls, lam: float, regret: float, prices: Prices) -> int:
         state, means, inverses = self.state, self.vectors[_MEANS], self.vectors[_INVERSES]
         if state["age"] % SELDOM == 0 or state["age"] == EARLY:
-            curve(irls.formulas, irls.eta, irls.residual, self.curvature)
+            irls.formulas.curve(irls.eta, irls.residual, self.curvature)
             weights, tasks = self.curvature.diagonal, len(irls.eta)
             correlate(irls.block, irls.intercepts, weights, means)
             for k in range(tasks):
@@ -143,7 +142,7 @@ def _two_loops(vectors: Floats, products: Floats, pairs: int) -> None:
             direction[q] += weight * free[q] * step[q]
 
 
-def secant_model(fit: DataFit, centred: bool, count: int) -> SecantModel:
+def secant_model(curvature: Any, centred: bool, count: int) -> SecantModel:
     vectors, state = np.empty((_CHANGES + MEMORY, count)), np.zeros(1, _STATE)[0]
     state["reach"] = 1.0
-    return SecantModel(fit.empty_curvature(), centred, vectors, np.empty((MEMORY, 2)), state)
+    return SecantModel(curvature, centred, vectors, np.empty((MEMORY, 2)), state)

@@ -1,6 +1,6 @@
 """Proximal Newton: replace the loss by its quadratic model, minimise that, and search along the step.
 
-The methods of `Irls` only call kernels, so they run equally well from Python and inside another kernel.
+The methods of `Irls` only call kernels and formulas, so they run equally well from Python and inside another kernel.
 """
 
 import math
@@ -14,7 +14,7 @@ from ...problems.arrays import Floats
 from ...problems.designs import Design
 from ...problems.designs.blocks import block_of
 from ...problems.jit import kernel, kernel_type
-from ...problems.losses.base import balance, dual, evaluate
+from ...problems.losses.compiled import PlainFormulas
 from ...problems.memory import scratch
 from ...problems.penalties.separable import largest_entry, total_cost, total_surplus, worst_breach
 from .cholesky import dot
@@ -27,6 +27,7 @@ ARMIJO = 1e-4
 HALVINGS = 60
 NO_MEANS = np.empty(0)
 _VALUE, _INFIMUM = range(2)
+_FIXED = 7  # the fields of `Irls` before `block`, which do not depend on the columns
 
 
 @kernel_type
@@ -34,24 +35,27 @@ class Irls(NamedTuple):
     """A point and the loss there. Coefficients are flat and of the stored columns, after any intercepts."""
 
     formulas: Any
-    block: Any
-    units: Any
     intercepts: int  # how many: none, or one for each task
     spread: float  # of a typical column, by which an intercept's breach is made comparable to the others
+    eta: Floats
+    residual: Floats
+    balanced: Floats  # the residual itself, if there is no intercept
+    loss: Floats  # its value, and the size of its infimum
+    block: Any
+    units: Any
     means: Floats  # which the design would subtract, if there are any
     coef: Floats
     trial: Floats
     correlations: Floats
     status: NDArray[np.int8]
-    eta: Floats
-    residual: Floats
-    balanced: Floats  # the residual itself, if there is no intercept
-    loss: Floats  # its value, and the size of its infimum
+
+    def visited(self) -> bool:
+        return not math.isnan(self.loss[_VALUE])
 
     def visit(self, coef: Floats) -> None:
         """Compute the loss at `coef`."""
         _predict(self.block, self.intercepts, coef, self.eta)
-        self.loss[_VALUE] = evaluate(self.formulas, self.eta, self.residual)
+        self.loss[_VALUE] = self.formulas.evaluate(self.eta, self.residual)
 
     def look(self, lam: float, proved: bool) -> tuple[float, float, int]:
         """Compute the gradient, or take the one with which `gap` has just `proved` the point good enough.
@@ -66,18 +70,22 @@ class Irls(NamedTuple):
             self.units, self.intercepts, self.spread, self.coef, self.correlations, lam, self.status
         )
 
-    def gap(self, lam: float, smooth_dual: bool) -> float:
-        """Primal − dual, if nothing but the intercept is free. Without one, `look` must come first."""
-        units, correlations, best = self.units, self.trial if self.intercepts else self.correlations, 0.0
+    def gap(self, lam: float, smooth_dual: bool) -> tuple[float, float]:
+        """Primal − dual, if nothing but the intercept is free; without one, `look` must come first.
+
+        Also returns the multiple of the balanced residual that other columns must keep within λ, for the gap to hold.
+        """
+        units, correlations = self.units, self.trial if self.intercepts else self.correlations
         if self.intercepts:
-            balance(self.formulas, self.residual, self.balanced)
+            self.formulas.balance(self.residual, self.balanced)
             correlate(self.block, self.intercepts, self.balanced, correlations)
-        norm = largest_entry(units, correlations)
-        for whole in range(1 + (smooth_dual and norm > lam)):
-            shrink = lam / norm if norm > lam and not whole else 1.0
+        norm, best = largest_entry(units, correlations), 0.0
+        shrink = lam / norm if norm > lam else 1.0
+        for attempt in range(1 + (smooth_dual and norm > lam)):
+            shrink = 1.0 if attempt else shrink  # where the conjugate is finite, there is no need to shrink
             surplus = total_surplus(units, correlations, shrink, lam) if smooth_dual else 0.0
-            best = max(best, dual(self.formulas, self.eta, self.balanced, shrink) - surplus)
-        return max(self.loss[_VALUE] + total_cost(units, self.coef, lam) - best, 0.0)
+            best = max(best, self.formulas.dual(self.eta, self.balanced, shrink) - surplus)
+        return max(self.loss[_VALUE] + total_cost(units, self.coef, lam) - best, 0.0), shrink
 
     def rough_gap(self, lam: float, smooth_dual: bool) -> float:
         """After `look`: a low estimate of `gap` that reads no rows."""
@@ -114,27 +122,26 @@ class Irls(NamedTuple):
 
 
 def irls_at(
-    problem: Problem, design: Design, units: Any, coef: Floats, intercept: Floats, same: Irls | None = None
+    problem: Problem, design: Design, units: Any, coef: Floats, intercept: Floats, formulas: Any = None
 ) -> Irls:
-    """Start from a point of the centred problem. `same` is at that point already, on other columns."""
-    fit, means = problem.fit, NO_MEANS if design.means is None else design.means
-    intercepts = fit.tasks * problem.intercept
-    vectors = np.empty((3, intercepts + coef.size))
+    """At a point of the centred problem, which is not `visited` yet. Only compiled `formulas` suit a kernel."""
+    fit, spread = problem.fit, math.sqrt(problem.centred.curvatures.sum() / problem.n_features) or 1.0
+    rows = scratch(3, fit.targets.size).reshape(3, fit.tasks, -1)
+    by_row = rows[0], rows[1], rows[1 + problem.intercept], np.array([np.nan, abs(fit.infimum)])
+    fixed = formulas or PlainFormulas(fit), fit.tasks * problem.intercept, spread, *by_row
+    return on_columns(fixed, design, units, coef, intercept)
+
+
+def on_columns(former: tuple[Any, ...], design: Design, units: Any, coef: Floats, intercept: Floats) -> Irls:
+    """The same point as in `former`, on other columns."""
+    intercepts, means = former[1], NO_MEANS if design.means is None else design.means
+    vectors, status = np.empty((3, intercepts + coef.size)), np.empty(units.length(), np.int8)
     vectors[0, intercepts:] = coef.ravel()
     if intercepts:
-        vectors[0, :intercepts] = intercept - means @ coef if len(means) else intercept
-    if same is None:
-        rows = scratch(3, fit.targets.size).reshape(3, fit.tasks, -1)
-        formulas, by_row = fit.formulas(), (rows[0], rows[1], rows[1 + problem.intercept])
-        loss, spread = np.array([0.0, abs(fit.infimum)]), math.sqrt(problem.centred.curvatures.mean()) or 1.0
-    else:
-        formulas, by_row, loss = same.formulas, (same.eta, same.residual, same.balanced), same.loss
-        spread = same.spread
-    by_unit = vectors[0], vectors[1], vectors[2], np.empty(units.length(), np.int8)
-    irls = Irls(formulas, block_of(design), units, intercepts, spread, means, *by_unit, *by_row, loss)
-    if same is None:
-        irls.visit(irls.coef)
-    return irls
+        vectors[0, :intercepts] = intercept - means.dot(coef) if len(means) else intercept
+    return Irls._make(
+        (*former[:_FIXED], block_of(design), units, means, vectors[0], vectors[1], vectors[2], status)
+    )
 
 
 def centred_answers(irls: Irls, points: Floats) -> tuple[Floats, Floats]:
@@ -184,22 +191,26 @@ def _survey(
     lam: float,
     status: NDArray[np.int8],
 ) -> tuple[float, float, int]:
-    worst = size = strongest = 0.0
-    for u in range(units.length()):
-        breach, square = units.breach(u, coef, correlations, lam), 0.0
-        for t in range(units.size(u)):
-            square += coef[units.member(u, t)] ** 2
+    worst, size, strongest, count = 0.0, 0.0, 0.0, 0
+    for u in range(len(status)):
+        breach, norm = units.breach(u, coef, correlations, lam), math.fabs(coef[units.member(u, 0)])
+        for t in range(1, units.size(u)):
+            norm = math.sqrt(norm**2 + coef[units.member(u, t)] ** 2)
+        moving = norm > 0
         if units.member(u, 0) < intercepts:
-            worst, status[u] = max(worst, spread * breach), MOVING
-            continue
-        worst, size = max(worst, breach), size + math.sqrt(square)
-        entry = units.entry(u, correlations, 0.0)
-        status[u] = MOVING if (square > 0) | ((breach > 0) & (entry == 0)) else IDLE
-        strongest = max(strongest, 0.0 if square > 0 else entry)
-    count, floor = 0, max(NEARLY_VIOLATING * lam, LEADING * strongest)
-    for u in range(units.length()):
-        entry = units.entry(u, correlations, 0.0)
-        status[u] = max(status[u], (entry >= floor) * (NEAR + (entry > lam)))
+            breach, norm, moving = spread * breach, 0.0, True
+        elif breach > 0 and not moving:
+            entry = units.entry(u, correlations, 0.0)
+            strongest, moving = (
+                max(strongest, entry),
+                entry == 0,
+            )  # an unpenalised unit has no score to wait for
+        worst, size, status[u] = max(worst, breach), size + norm, MOVING * moving
+    floor = max(NEARLY_VIOLATING * lam, LEADING * strongest)
+    for u in range(len(status)):
+        if status[u] == IDLE:
+            entry = units.entry(u, correlations, 0.0)
+            status[u] = (entry >= floor) * (MOVING if entry > lam else NEAR)
         count += units.size(u) * (status[u] != IDLE)
     return worst, size, count
 

@@ -52,6 +52,7 @@ def _reweighted(rule: Rule, problem: Problem, lam: float, coef: Floats, intercep
     assert isinstance(term, Separable)
     term = term.after_intercepts() if problem.intercept else term
     irls = irls_at(problem, design, term.units, coef, intercept)
+    irls.visit(irls.coef)
     design, moving = design.after_ones() if problem.intercept else design, True
     while moving:
         breach, made = irls.look(lam, False)[0], 0.0

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from gapbench.problems import L1, ElasticNet, Problem, certify
+from gapbench.problems import L1, ElasticNet, GroupLasso, Problem, certify
 from gapbench.problems.losses import elementary
-from gapbench.solvers import lambda_grid, solve_path
+from gapbench.solvers import lambda_grid, solve, solve_path
 from gapbench.solvers.fast import model_choice
 from numba import njit
 from oracles import LOSSES, data
@@ -57,3 +57,11 @@ def test_a_path_reports_true_gaps_with_a_hessian_without_or_both(
     gaps = [certify(problem, *row).gap for row in zip(path.lams, path.coefs, path.intercepts, strict=True)]
     assert max(gaps) <= 1e-6
     np.testing.assert_allclose(path.gaps, gaps, atol=1e-10)
+
+
+@pytest.mark.filterwarnings("ignore::gapbench.solvers.ConvergenceWarning")
+@pytest.mark.parametrize("penalty", [L1(), GroupLasso(np.arange(40) // 4)])
+@pytest.mark.parametrize("ratio", [2.0, 0.1])
+def test_a_tolerance_that_rounding_forbids_still_ends_at_the_optimum(penalty, ratio):
+    problem = Problem(*data("logistic", 90, 40), LOSSES["logistic"], penalty, intercept=False)
+    assert solve(problem, ratio * problem.lambda_max(), tol=0.0, max_seconds=300).gap <= 1e-12
