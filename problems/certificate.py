@@ -68,7 +68,9 @@ def dual_bound(fit: DataFit, term: Term, lam: float, point: DualPoint) -> tuple[
     if not point.feasible:
         return best
     norm = term.dual_norm(point.correlations)
-    shrinks = [lam / norm if norm > lam else 1.0]
+    # Past the edge a conjugate can rise so steeply that one rounding error counts, so stay just inside.
+    edge = lam * (1 - 1e-15) if term.smooth_dual else lam
+    shrinks = [edge / norm if norm > edge else 1.0]
     if term.smooth_dual and 0 < lam < norm:
         shrinks.append(1.0)
     for shrink in shrinks:

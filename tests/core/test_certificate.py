@@ -3,8 +3,8 @@ import sys
 
 import numpy as np
 import pytest
-from gapbench.problems import MCP, Problem, certify
-from gapbench.solvers import solve
+from gapbench.problems import MCP, ElasticNet, Problem, certify
+from gapbench.solvers import solve, solve_path
 from gapbench.solvers.textbook.screening import survivors
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -89,3 +89,10 @@ def test_screening_never_removes_a_column_of_the_solution(loss, penalty, ratio, 
         coef + 10**log_distance * np.random.default_rng(seed).normal(size=coef.shape), 0.0, 1.0
     )
     assert survivors(problem, lam, near, intercept)[problem.term.nonzero_blocks(coef)].all()
+
+
+def test_a_negligible_ridge_does_not_spoil_the_certificate():
+    rng = np.random.default_rng(0)
+    problem = Problem(1e32 * rng.normal(size=(60, 40)), rng.normal(size=60), penalty=ElasticNet(0.5))
+    path = solve_path(problem)
+    assert max(certify(problem, *row).gap for row in zip(*path[:3], strict=True)) < 1e-9
