@@ -45,7 +45,8 @@ def examine(
         residual = fit.balanced(residual)
     design, _, curvatures, _ = problem.centred
     correlations = design.rmatvec(residual) * (curvatures > 0)[:, None]
-    kkt = max(term.violation(coef, correlations, lam), drift)
+    # Beside small columns, the intercept counts as a column of the largest one's size; else its rounding would rule.
+    kkt = max(term.violation(coef, correlations, lam), drift * (min(math.sqrt(curvatures.max()), 1.0) or 1.0))
     if not problem.convex:
         return Certificate(kkt / kkt_scale(problem), primal + fit.infimum, -math.inf, scale, kkt, False), None
 

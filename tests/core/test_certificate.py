@@ -96,3 +96,12 @@ def test_a_negligible_ridge_does_not_spoil_the_certificate():
     problem = Problem(1e32 * rng.normal(size=(60, 40)), rng.normal(size=60), penalty=ElasticNet(0.5))
     path = solve_path(problem)
     assert max(certify(problem, *row).gap for row in zip(*path[:3], strict=True)) < 1e-9
+
+
+def test_stationarity_can_be_certified_on_tiny_columns():
+    rng = np.random.default_rng(0)
+    problem = Problem(1e-30 * rng.normal(size=(60, 5)), rng.normal(size=60), penalty=MCP())
+    lam = 0.5 * problem.lambda_max()
+    fit = solve(problem, lam)
+    assert certify(problem, lam, fit.coef, fit.intercept).gap <= 1e-6
+    assert certify(problem, lam, fit.coef, fit.intercept + 0.1).gap > 1e-2
