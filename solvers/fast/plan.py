@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ...problems.designs import Design
-from ..inner.methods import Cycling
+from ..inner.descent.methods import Cycling
 
 MAX_GRAM_COLUMNS = 2500  # 50 MB, and as much again for its factor
 ROUND_OVERHEAD = 700_000  # Python's share of a working-set round

@@ -4,7 +4,7 @@ from typing import Any
 
 from ...problems import Problem
 from ...problems.arrays import Floats, unknown
-from ..inner.methods import Cycling
+from ..inner.descent.methods import Cycling
 from .family import Rounds, needs_blocks, working_set_solver
 from .plan import Plan
 from .working_set import SLACK, WorkingSet

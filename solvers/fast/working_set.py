@@ -14,10 +14,10 @@ from ...problems.arrays import Floats, Ints
 from ..deadline import out_of_time
 from ..interface import Iterate, Stretch
 from ..start import starting_point
-from .least_squares import LeastSquares
+from .glm.reweighted import Reweighted
 from .plan import ROUND_OVERHEAD, Plan
 from .restricted import Restricted, Solutions
-from .reweighted import Reweighted
+from .squares.least_squares import LeastSquares
 from .watch import Watch
 
 CONTINUATION = 0.24  # each step towards a far λ multiplies it by at least this

@@ -17,7 +17,7 @@ from ...problems.jit import kernel, kernel_type
 from ...problems.losses.compiled import PlainFormulas
 from ...problems.memory import scratch
 from ...problems.penalties.separable import largest_entry, total_cost, total_surplus, worst_breach
-from .cholesky import dot
+from .exact.cholesky import dot
 
 NEARLY_VIOLATING = 0.85
 LEADING = 0.5  # a unit waits at zero while its score is below this share of the best: many would fall back

@@ -13,7 +13,7 @@ from ...problems import Problem
 from ...problems.arrays import Floats
 from ...problems.penalties.fused import FusedTerm
 from ...problems.penalties.generalized import MAX_COLUMNS, GeneralizedTerm
-from ..inner.models import coordinates
+from ..inner.descent.models import coordinates
 from ..interface import Iterate, solver
 from ..textbook.screening import Steps, run
 

@@ -17,7 +17,7 @@ from ...problems.designs import DenseDesign
 from ...problems.jit import kernel
 from ...problems.penalties.elastic_net import NetUnits
 from ...problems.penalties.fused import FusedTerm
-from ..inner.active_set import minimise, new_factor, renumber
+from ..inner.exact.active_set import minimise, new_factor, renumber
 from ..inner.gram import GrowingGram
 from ..textbook.screening import Steps
 from .costs import gradient_step_cost

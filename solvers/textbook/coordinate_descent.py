@@ -8,9 +8,9 @@ from ...problems import Problem
 from ...problems.arrays import Floats
 from ...problems.penalties import Separable
 from ...problems.penalties.fused import FusedTerm
-from ..inner.coordinate import Descent, descent_on
+from ..inner.descent.coordinate import Descent, descent_on
+from ..inner.descent.models import compact, diagonal_of, naive_model
 from ..inner.irls import centred_answers, irls_at
-from ..inner.models import compact, diagonal_of, naive_model
 from .screening import Algorithm, Steps
 
 Epochs = Iterator[

@@ -12,8 +12,8 @@ import numpy as np
 from ...problems import Problem
 from ...problems.arrays import Floats
 from ...problems.jit import kernel
-from ..inner.coordinate import Descent
-from ..inner.models import Covariance, read_correlations
+from ..inner.descent.coordinate import Descent
+from ..inner.descent.models import Covariance, read_correlations
 from ..interface import Iterate, solver
 from .coordinate_descent import Epochs, coordinate_descent, supports
 from .screening import run

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...problems import Problem
-from ..inner.coordinate import Descent, sweep
+from ..inner.descent.coordinate import Descent, sweep
 from ..interface import Iterate, solver
 from .coordinate_descent import Epochs, coordinate_descent, supports
 from .screening import run

@@ -4,9 +4,9 @@ from gapbench.problems import L1, MCP, SCAD, Box, ElasticNet, GroupLasso, Proble
 from gapbench.problems.data import generate
 from gapbench.problems.designs import DenseDesign
 from gapbench.solvers import lambda_grid, solve, solve_path
-from gapbench.solvers.inner.coordinate import descent_on
-from gapbench.solvers.inner.methods import Cycling, method_for, minimise
-from gapbench.solvers.inner.models import covariance_model, naive_model
+from gapbench.solvers.inner.descent.coordinate import descent_on
+from gapbench.solvers.inner.descent.methods import Cycling, method_for, minimise
+from gapbench.solvers.inner.descent.models import covariance_model, naive_model
 from oracles import data, optimum
 from scipy.special import softmax
 

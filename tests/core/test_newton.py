@@ -5,7 +5,7 @@ import pytest
 from gapbench.problems import L1, ElasticNet, GroupLasso, Problem, certify
 from gapbench.problems.losses import elementary
 from gapbench.solvers import lambda_grid, solve, solve_path
-from gapbench.solvers.fast import model_choice
+from gapbench.solvers.fast.glm import model_choice
 from numba import njit
 from oracles import LOSSES, data
 

@@ -4,19 +4,19 @@ import math
 
 import numpy as np
 
-from ...problems import Problem
-from ...problems.arrays import Floats, Ints
-from ...problems.designs import DenseDesign
-from ...problems.jit import kernel
-from ...problems.penalties.elastic_net import NetTerm
-from ..inner import active_set
-from ..inner.gram import GramByRows, GrowingGram
-from ..inner.models import compact
+from ....problems import Problem
+from ....problems.arrays import Floats, Ints
+from ....problems.designs import DenseDesign
+from ....problems.jit import kernel
+from ....problems.penalties.elastic_net import NetTerm
+from ...inner.descent.models import compact
+from ...inner.exact import active_set
+from ...inner.gram import GramByRows, GrowingGram
+from ..plan import MAX_GRAM_COLUMNS, ROUND_OVERHEAD, Plan, sweep_cost
+from ..restricted import Restricted, Solutions
 from .by_active_set import ByActiveSet
 from .by_descent import ByDescent
 from .costs import rows_beat_a_working_set, wants_gram
-from .plan import MAX_GRAM_COLUMNS, ROUND_OVERHEAD, Plan, sweep_cost
-from .restricted import Restricted, Solutions
 
 
 class LeastSquares(Restricted):

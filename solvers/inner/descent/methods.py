@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from ...problems.jit import kernel
-from ...problems.penalties import Separable
+from ....problems.jit import kernel
+from ....problems.penalties import Separable
 from .anderson import Anderson, anderson_for
 from .conjugate import Conjugate, conjugate_for
 from .coordinate import Descent

@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from ...problems.arrays import Floats, Ints, Mask
-from ...problems.designs import DenseDesign
-from ...problems.designs.products import UNWEIGHTED
-from ...problems.jit import inlined, kernel
-from ...problems.penalties import Separable
-from ...problems.simd import LANES
-from ..inner.gram import GramByRows
-from ..inner.ranking import keep_highest
-from .plan import ROUND_OVERHEAD
+from ....problems.arrays import Floats, Ints, Mask
+from ....problems.designs import DenseDesign
+from ....problems.designs.products import UNWEIGHTED
+from ....problems.jit import inlined, kernel
+from ....problems.penalties import Separable
+from ....problems.simd import LANES
+from ...inner.gram import GramByRows
+from ...inner.ranking import keep_highest
+from ..plan import ROUND_OVERHEAD
 
 NONE_MISSING = np.empty(0, bool)
 HIT_RATE = 0.85

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from ...problems import Problem
-from ...problems.designs import Design
-from ...problems.losses.base import TINY
-from ...problems.losses.compiled import CompiledFit
-from ...problems.penalties import Separable
-from ...problems.penalties.elastic_net import NetTerm
+from ....problems import Problem
+from ....problems.designs import Design
+from ....problems.losses.base import TINY
+from ....problems.losses.compiled import CompiledFit
+from ....problems.penalties import Separable
+from ....problems.penalties.elastic_net import NetTerm
+from ..plan import MAX_GRAM_COLUMNS, Plan
 from .descent_model import DescentModel
 from .gram_model import GramModel, gram_model
-from .plan import MAX_GRAM_COLUMNS, Plan
 from .prices import Prices, prices_on
 from .secant_model import SecantModel, secant_model
 

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...problems.arrays import Floats
-from ...problems.jit import kernel
-from ..inner.irls import Irls, move_towards
-from .forecast import Forecast
+from ....problems.arrays import Floats
+from ....problems.jit import kernel
+from ...inner.irls import Irls, move_towards
+from ..forecast import Forecast
 from .prices import Prices
 
 RENEWED, KEPT, DECLINED = range(3)

@@ -6,11 +6,11 @@ it is near the true one, ν, and the difference is linearised about a guess of �
 
 import math
 
-from ...problems.arrays import Floats, Mask
-from ...problems.jit import kernel
-from ...problems.penalties.elastic_net import NetUnits
+from ....problems.arrays import Floats, Mask
+from ....problems.jit import kernel
+from ....problems.penalties.elastic_net import NetUnits
+from ..gap import quadratic_gap
 from .active_set import NORMS, SPARE, Factor, settle
-from .gap import quadratic_gap
 
 RIDGE_DRIFT = 1.3  # how far μ may be from ν, as a ratio
 CHEAP_FACTOR = 48  # up to this order, factoring again costs less than correcting

@@ -5,10 +5,10 @@ Each kernel handles several rows at a time, so that a loaded number serves sever
 
 import math
 
-from ...problems.arrays import Floats, Ints
-from ...problems.designs.products import TILE, six_by_panel
-from ...problems.jit import kernel
-from ...problems.simd import LANES, load, load_some, store, total
+from ....problems.arrays import Floats, Ints
+from ....problems.designs.products import TILE, six_by_panel
+from ....problems.jit import kernel
+from ....problems.simd import LANES, load, load_some, store, total
 
 
 @kernel

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from ...problems import Problem
-from ...problems.arrays import Floats
-from ...problems.designs import Design
-from ...problems.penalties import Separable
-from ...problems.penalties.elastic_net import NetTerm
-from ..inner import active_set
-from ..inner.coordinate import descent_on
-from ..inner.irls import IDLE, MOVING, Irls
-from ..inner.methods import method_for, minimise
-from ..inner.models import coordinates, covariance_model, diagonal_of, naive_model
+from ....problems import Problem
+from ....problems.arrays import Floats
+from ....problems.designs import Design
+from ....problems.penalties import Separable
+from ....problems.penalties.elastic_net import NetTerm
+from ...inner.descent.coordinate import descent_on
+from ...inner.descent.methods import method_for, minimise
+from ...inner.descent.models import coordinates, covariance_model, diagonal_of, naive_model
+from ...inner.exact import active_set
+from ...inner.irls import IDLE, MOVING, Irls
+from ..plan import MAX_GRAM_COLUMNS, Plan
 from .newton_path import KEPT, RENEWED
-from .plan import MAX_GRAM_COLUMNS, Plan
 from .prices import Prices
 
 STEP_OVERHEAD = 400_000  # Python's share of a Newton step, or of a Hessian

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from ...problems import Problem
-from ...problems.arrays import Floats, Ints
-from ...problems.certificate import kkt_scale
-from ..deadline import out_of_time
-from ..inner.irls import Irls, centred_answers, irls_at, on_columns
-from .forecast import no_forecast, reshaped
+from ....problems import Problem
+from ....problems.arrays import Floats, Ints
+from ....problems.certificate import kkt_scale
+from ...deadline import out_of_time
+from ...inner.irls import Irls, centred_answers, irls_at, on_columns
+from ..forecast import no_forecast, reshaped
+from ..plan import Plan
+from ..restricted import Restricted, Solutions
 from .model_choice import ModelChoice
 from .newton_path import Answers, Goal, follow, follow_compiled, new_progress
-from .plan import Plan
-from .restricted import Restricted, Solutions
 
 
 class Reweighted(Restricted):

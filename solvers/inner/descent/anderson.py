@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...problems.arrays import Floats, Ints
-from ...problems.jit import inlined, kernel_type
-from ...problems.penalties.separable import stop_at_zero
+from ....problems.arrays import Floats, Ints
+from ....problems.jit import inlined, kernel_type
+from ....problems.penalties.separable import stop_at_zero
 from .coordinate import Descent, sweep
 from .models import read_correlations
 

@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
-from ...problems.designs import DenseDesign, Design
-from ...problems.jit import kernel_type
-from ...problems.simd import LANES
+from ....problems.designs import DenseDesign, Design
+from ....problems.jit import kernel_type
+from ....problems.simd import LANES
 
 
 @kernel_type

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...problems.arrays import Floats, Ints, Mask
-from ...problems.jit import kernel_type
-from ...problems.losses.hessian import GramScratch, extend_gram, gram_scratch
-from ...problems.memory import square_scratch
-from ...problems.penalties.elastic_net import NetUnits
-from ..inner import active_set
-from ..inner.irls import IDLE, MOVING, Irls
+from ....problems.arrays import Floats, Ints, Mask
+from ....problems.jit import kernel_type
+from ....problems.losses.hessian import GramScratch, extend_gram, gram_scratch
+from ....problems.memory import square_scratch
+from ....problems.penalties.elastic_net import NetUnits
+from ...inner.exact import active_set
+from ...inner.irls import IDLE, MOVING, Irls
 from .newton_path import DECLINED, KEPT, RENEWED
 from .prices import Prices
 

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...problems.arrays import Floats, Ints
-from ...problems.jit import inlined, kernel_type
-from ...problems.memory import scratch
+from ....problems.arrays import Floats, Ints
+from ....problems.jit import inlined, kernel_type
+from ....problems.memory import scratch
 from .coordinate import Descent, sweep
 from .models import move_all, read_correlations
 from .radial import along, downhill, hidden_bend

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...problems.arrays import Floats, Ints
-from ...problems.designs import Design
-from ...problems.jit import kernel, kernel_type
-from ...problems.memory import CACHE_LINE, scratch
+from ....problems.arrays import Floats, Ints
+from ....problems.designs import Design
+from ....problems.jit import kernel, kernel_type
+from ....problems.memory import CACHE_LINE, scratch
 
 NO_COUPLING = np.empty((0, 0))
 

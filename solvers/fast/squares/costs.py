@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...problems import Problem
-from ...problems.designs import DenseDesign, Design
-from .plan import ROUND_OVERHEAD, factor_cost, sweep_cost
+from ....problems import Problem
+from ....problems.designs import DenseDesign, Design
+from ..plan import ROUND_OVERHEAD, factor_cost, sweep_cost
 
 if TYPE_CHECKING:
     from .least_squares import LeastSquares

@@ -4,20 +4,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...problems import Problem
-from ...problems.arrays import Floats, Ints, Mask
-from ...problems.certificate import kkt_scale
-from ...problems.jit import kernel
-from ...problems.penalties.elastic_net import NetTerm
-from ..deadline import out_of_time
-from ..inner.coordinate import Descent, descent_on
-from ..inner.gap import Gap, Stationarity
-from ..inner.methods import method_for
-from ..inner.models import Covariance, Naive, covariance_model, naive_model
+from ....problems import Problem
+from ....problems.arrays import Floats, Ints, Mask
+from ....problems.certificate import kkt_scale
+from ....problems.jit import kernel
+from ....problems.penalties.elastic_net import NetTerm
+from ...deadline import out_of_time
+from ...inner.descent.coordinate import Descent, descent_on
+from ...inner.descent.methods import method_for
+from ...inner.descent.models import Covariance, Naive, covariance_model, naive_model
+from ...inner.gap import Gap, Stationarity
+from ..forecast import Forecast, no_forecast, reshaped
+from ..plan import sweep_cost
 from .costs import likely_sweeps, wants_gram
-from .forecast import Forecast, no_forecast, reshaped
 from .gram_rows import NONE_MISSING, missing_breach, next_rows
-from .plan import sweep_cost
 
 if TYPE_CHECKING:
     from .least_squares import LeastSquares

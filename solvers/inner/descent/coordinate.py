@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...problems.arrays import Floats, Ints
-from ...problems.jit import kernel, kernel_type
+from ....problems.arrays import Floats, Ints
+from ....problems.jit import kernel, kernel_type
 from .models import move_all
 
 NONE_KNOWN = np.empty(0)

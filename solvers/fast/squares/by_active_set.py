@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...problems.arrays import Floats
-from ..deadline import out_of_time
-from ..inner import active_set
-from ..inner.homotopy import solve_along
+from ....problems.arrays import Floats
+from ...deadline import out_of_time
+from ...inner.exact import active_set
+from ...inner.exact.homotopy import solve_along
 from .gram_rows import NONE_MISSING, is_dear, next_rows
 
 if TYPE_CHECKING:

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...problems.arrays import Floats, Ints
-from ...problems.jit import kernel
-from ...problems.memory import scratch, square_scratch
-from ...problems.penalties.elastic_net import NetUnits
-from ...problems.simd import LANES
+from ....problems.arrays import Floats, Ints
+from ....problems.jit import kernel
+from ....problems.memory import scratch, square_scratch
+from ....problems.penalties.elastic_net import NetUnits
+from ....problems.simd import LANES
 from .cholesky import backward, delete, dot, forward, forward_panel
 
 BATCH = 32

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...problems.arrays import Floats
-from ...problems.jit import inlined, kernel_type
-from ...problems.losses.base import TINY
-from ..inner.irls import Irls, correlate
+from ....problems.arrays import Floats
+from ....problems.jit import inlined, kernel_type
+from ....problems.losses.base import TINY
+from ...inner.irls import Irls, correlate
 from .newton_path import KEPT, RENEWED
 from .prices import Prices
 

@@ -1,0 +1,1 @@
+"""The other losses on a working set."""

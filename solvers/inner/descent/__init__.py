@@ -1,0 +1,1 @@
+"""Coordinate descent, and the methods that accelerate it."""
