@@ -1,5 +1,6 @@
 """How far a least-squares iterate is from its goal, judged from correlations alone."""
 
+import math
 from typing import Any, NamedTuple
 
 from ...problems.arrays import Floats
@@ -66,9 +67,11 @@ def quadratic_gap(
         explained += origin[q] * coef[q]
     loss = max(null_value - 0.5 * (explained + aligned), 0.0)
     cost, norm = total_cost(units, coef, lam), largest_entry(units, correlations)
-    shrink = lam / norm if norm > lam else 1.0
-    gap = (1 - shrink) ** 2 * loss + cost - shrink * aligned
     surplus = total_surplus(units, correlations, 1.0, lam)
-    if surplus > 0:  # the conjugate is finite: no need to shrink
-        gap = min(gap, cost - aligned + surplus)
+    gap = cost - aligned + surplus
+    if (
+        norm > lam
+    ):  # shrinking makes the conjugate zero; without that it is infinite, unless there is a surplus
+        shrink = lam / norm
+        gap = min((1 - shrink) ** 2 * loss + cost - shrink * aligned, gap if surplus > 0 else math.inf)
     return max(gap, 0.0)
