@@ -24,7 +24,7 @@ studies: $(VENV)/has-core ## Test seven textbook claims and write results/studie
 	$(BIN)/python -m gapbench.harness.studies
 
 test: $(VENV)/has-dev $(VENV)/has-peers $(VENV)/has-dask ## Run the tests on two workers
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist worksteal
 
 # mypy cannot follow setuptools' package-dir mapping, so it is shown the same layout through links.
 lint: $(VENV)/has-dev ## Check style everywhere, and the source's types

@@ -1,8 +1,11 @@
 """The time limit of the current `solve`, which inner loops consult without having it passed down."""
 
 import math
-import time
 from contextvars import ContextVar
+from time import perf_counter
+from typing import Any
+
+from numba.core import event
 
 _DEADLINE = ContextVar("deadline", default=math.inf)
 
@@ -12,11 +15,29 @@ class TimeLimit:
         self.seconds = seconds
 
     def __enter__(self) -> None:
-        self.token = _DEADLINE.set(time.perf_counter() + self.seconds)
+        self.token = _DEADLINE.set(perf_counter() + self.seconds)
 
     def __exit__(self, *_: object) -> None:
         _DEADLINE.reset(self.token)
 
 
 def out_of_time() -> bool:
-    return time.perf_counter() > _DEADLINE.get()
+    return perf_counter() > _DEADLINE.get()
+
+
+class _CompilerClock(event.Listener):
+    """Puts the deadline off by the time spent compiling. The compiler's lock lets one thread in at a time."""
+
+    def __init__(self) -> None:
+        self.starts: list[float] = []
+
+    def on_start(self, event: Any) -> None:
+        self.starts.append(perf_counter())
+
+    def on_end(self, event: Any) -> None:
+        spent = perf_counter() - self.starts.pop()
+        if not self.starts:
+            _DEADLINE.set(_DEADLINE.get() + spent)
+
+
+event.register("numba:compile", _CompilerClock())
