@@ -14,6 +14,8 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 
 LANES = 16 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 8
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+_MASK = ir.VectorType(ir.IntType(1), LANES)
+_SUFFIX = f"v{LANES}f64"  # of the names of LLVM's functions on them
 _I32 = ir.IntType(32)
 
 
@@ -64,26 +66,15 @@ def _leading(context: Any, builder: Any, kind: Any, row: Any) -> tuple[Any, Any,
     """The address of a row, the lanes that lie within it, and their values."""
     address = _address(context, builder, kind, row, _I32(0))
     length = builder.extract_value(context.make_array(kind)(context, builder, row).shape, 0)
-    mask = _call(
-        builder,
-        f"get.active.lane.mask.v{LANES}i1.i64",
-        ir.VectorType(ir.IntType(1), LANES),
-        length.type(0),
-        length,
-    )
-    return (
-        address,
-        mask,
-        _call(builder, f"masked.load.v{LANES}f64.p0", _VECTOR, address, _I32(8), mask, _VECTOR(None)),
-    )
+    mask = _call(builder, f"get.active.lane.mask.v{LANES}i1.i64", _MASK, length.type(0), length)
+    values = _call(builder, f"masked.load.{_SUFFIX}.p0", _VECTOR, address, _I32(8), mask, _VECTOR(None))
+    return address, mask, values
 
 
 @intrinsic
 def load_some(typing: Any, row: Any) -> Any:
     """The start of a contiguous row, padded with zeros if it is short."""
-    return _lanes(row), lambda context, builder, signature, arguments: _leading(
-        context, builder, row, *arguments
-    )[2]
+    return _lanes(row), lambda context, builder, _, arguments: _leading(context, builder, row, *arguments)[2]
 
 
 @intrinsic
@@ -92,15 +83,8 @@ def add_into(typing: Any, row: Any, value: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address, mask, former = _leading(context, builder, row, arguments[0])
-        _call(
-            builder,
-            f"masked.store.v{LANES}f64.p0",
-            ir.VoidType(),
-            builder.fadd(former, arguments[1]),
-            address,
-            _I32(8),
-            mask,
-        )
+        sums = builder.fadd(former, arguments[1])
+        _call(builder, f"masked.store.{_SUFFIX}.p0", ir.VoidType(), sums, address, _I32(8), mask)
 
     return types.none(row, _lanes), generate
 
@@ -110,7 +94,7 @@ def total(typing: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         number = _VECTOR.element
         return _call(
-            builder, f"vector.reduce.fadd.v{LANES}f64", number, number(-0.0), *arguments, fastmath=["reassoc"]
+            builder, f"vector.reduce.fadd.{_SUFFIX}", number, number(-0.0), *arguments, fastmath=["reassoc"]
         )
 
     return types.float64(_lanes), generate
@@ -123,9 +107,8 @@ def prefetch(typing: Any, row: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         array = context.make_array(row)(context, builder, arguments[0])
         address = cgutils.get_item_pointer(context, builder, row, array, arguments[1:])
-        _call(
-            builder, "prefetch.p0", ir.VoidType(), address, _I32(0), _I32(2), _I32(1)
-        )  # data to read, into L2
+        to_read, second_level, as_data = _I32(0), _I32(2), _I32(1)
+        _call(builder, "prefetch.p0", ir.VoidType(), address, to_read, second_level, as_data)
 
     return types.none(row, types.intp), generate
 
@@ -148,13 +131,10 @@ def stack_panel(typing: Any, rows: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         buffer = cgutils.alloca_once(builder, ir.ArrayType(_VECTOR, rows.literal_value))
         buffer.align = 64
-        array, data = (
-            context.make_array(kind)(context, builder),
-            builder.bitcast(buffer, _VECTOR.element.as_pointer()),
-        )
-        shape, strides = (
-            [cgutils.intp_t(n) for n in pair] for pair in ((rows.literal_value, LANES), (8 * LANES, 8))
-        )
+        array = context.make_array(kind)(context, builder)
+        data = builder.bitcast(buffer, _VECTOR.element.as_pointer())
+        shape = [cgutils.intp_t(rows.literal_value), cgutils.intp_t(LANES)]
+        strides = [cgutils.intp_t(8 * LANES), cgutils.intp_t(8)]
         context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=8, meminfo=None)
         return array._getvalue()
 

@@ -148,24 +148,14 @@ def _sums_by_column(values: Floats, weights: Floats, residual: Floats, centre: b
         pair = j, min(j + last // 2 + 1, last)
         A, B = values[pair[0]], values[pair[1]]
         origins = A[first] * centre, B[first] * centre
-        w, r, from_a, from_b = (
-            load_some(weights[whole:]),
-            load_some(residual[whole:]),
-            splat(origins[0]),
-            splat(origins[1]),
-        )
+        w, r = load_some(weights[whole:]), load_some(residual[whole:])
+        from_a, from_b = splat(origins[0]), splat(origins[1])
         a, b = load_some(A[whole:]) - from_a, load_some(B[whole:]) - from_b
         ma, mb, sa, sb, ca, cb = w * a, w * b, w * a * a, w * b * b, r * a, r * b
         for i in range(0, whole, LANES):
             w, r, a, b = load(weights, i), load(residual, i), load(A, i) - from_a, load(B, i) - from_b
-            ma, mb, sa, sb, ca, cb = (
-                ma + w * a,
-                mb + w * b,
-                sa + w * a * a,
-                sb + w * b * b,
-                ca + r * a,
-                cb + r * b,
-            )
+            ma, sa, ca = ma + w * a, sa + w * a * a, ca + r * a
+            mb, sb, cb = mb + w * b, sb + w * b * b, cb + r * b
         for t in range(2):
             mean = total((ma, mb)[t]) * centre
             sums[0, pair[t]], sums[1, pair[t]] = origins[t] + mean, total((sa, sb)[t]) - mean * mean

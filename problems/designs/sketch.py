@@ -119,7 +119,7 @@ def _round(
     length = vectors.shape[1] if scales is None else len(scales)
     for v in range(start, stop):
         vector, target, centre = vectors[v, first:], codes[v, first:], centres[v if scales is None else 0]
-        while True:
+        for _ in range(2):
             inverse, largest = 1 / steps[v], 0
             steps[v] = 1 / inverse  # else LLVM would divide in the loop
             for i in range(length):

@@ -1,7 +1,7 @@
 """A sparse X, by compressed columns. Centring is implicit, and taking long columns copies no entries."""
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,10 @@ from .threads import share
 PANEL_FROM = 5  # vectors, from which one pass for all beats a pass for each
 SLAB = 3000  # rows of a Gram panel, so that it stays in the second-level cache
 SHORT = 64  # entries, below which a column is cheaper to copy than to seek
+PACK_FROM = 640  # columns
 SHARE = 64  # columns that a thread takes in turn
+
+Store: TypeAlias = tuple[Floats, NDArray[np.uint32]]
 
 
 @kernel_type
@@ -72,9 +75,7 @@ class SparseColumns(NamedTuple):
 class SparseDesign(Design):
     def __init__(self, columns: SparseColumns, n: int, means: Floats | None = None) -> None:
         self._columns, self.means, self.shape = columns, means, (n, len(columns.starts))
-        self._store: tuple[Floats, NDArray[np.uint32]] | None = (
-            None  # behind a packed take, with room for more
-        )
+        self._store: Store | None = None  # behind a packed take, with room for more
 
     @classmethod
     def of(cls, X: Any) -> "SparseDesign":
@@ -94,11 +95,9 @@ class SparseDesign(Design):
         return eta
 
     def _rmatvec(self, residual: Floats) -> Floats:
-        out = np.zeros((self.shape[1], len(residual)))
+        out, residual = np.zeros((self.shape[1], len(residual))), np.ascontiguousarray(residual)
         if not self._worth_a_panel(len(residual)):
-            share(
-                self.entries * len(residual), _correlate, self._columns, np.ascontiguousarray(residual), out
-            )
+            share(self.entries * len(residual), _correlate, self._columns, residual, out)
             return out
         panel = scratch(self.shape[0], LANES)
         for first in range(0, len(residual), LANES):
@@ -143,15 +142,10 @@ class SparseDesign(Design):
     def take(self, columns: Ints, known: Design | None = None) -> "SparseDesign":
         values, rows, starts, ends = self._columns
         means = None if self.means is None else self.means[columns]
-        taken = SparseDesign(
-            SparseColumns(values, rows, starts[columns], ends[columns]), self.shape[0], means
-        )
+        picked = SparseColumns(values, rows, starts[columns], ends[columns])
+        taken, count = SparseDesign(picked, self.shape[0], means), len(columns)
         # A growing take is a working set, which is read many times.
-        if (
-            isinstance(known, SparseDesign)
-            and len(columns) > 10 * SHORT
-            and taken.entries < SHORT * len(columns)
-        ):
+        if isinstance(known, SparseDesign) and count > PACK_FROM and taken.entries < SHORT * count:
             taken._pack(known)
         return taken
 
@@ -168,10 +162,8 @@ class SparseDesign(Design):
             first, filled, store = 0, 0, (np.empty(2 * self.entries), np.empty(2 * self.entries, np.uint32))
         starts[:first], ends[:first] = known._columns.starts[:first], known._columns.ends[:first]
         _copy_entries(SparseColumns(values, rows, starts[first:], ends[first:]), filled, *store)
-        self._columns, self._store = (
-            SparseColumns(read_only(store[0]), read_only(store[1]), starts, ends),
-            store,
-        )
+        self._columns = SparseColumns(read_only(store[0]), read_only(store[1]), starts, ends)
+        self._store = store
 
     def best_order(self, columns: Ints) -> Ints:
         """Longest first, which also lets the processor foresee where each loop ends."""

@@ -49,12 +49,8 @@ class Watch:
 
     def expect(self, scans: float) -> None:
         """Make a sketch if so many scans repay it. For a tall X its bound is too loose to clear much."""
-        design = self.design
-        if (
-            not isinstance(design, DenseDesign)
-            or design.shape[0] > design.shape[1]
-            or self.term.tasks > SKETCH_TASKS
-        ):
+        design, (n, p) = self.design, self.design.shape
+        if not isinstance(design, DenseDesign) or n > p or self.term.tasks > SKETCH_TASKS:
             return
         if scans > 3 and design.entries > SKETCH_FROM and scans * design.entries > 6 * SKETCH_FROM:
             self.sketch = sketch_of(design, self.problem.centred.curvatures, self.problem.fit.weights)
@@ -94,9 +90,8 @@ class Watch:
 
     def top(self, scores: Floats, floor: float, most: int) -> Ints:
         """Up to `most` outside blocks with the highest scores above `floor`, in the order of X."""
-        return self._found[0][
-            : _top(scores, self.outside, floor, most, *self._found) if most > 0 else 0
-        ].copy()
+        count = _top(scores, self.outside, floor, most, *self._found) if most > 0 else 0
+        return self._found[0][:count].copy()
 
     def doubts(self, lams: Floats, residuals: Floats) -> Ints:
         """The outside blocks that the last two passes cannot clear at every one of `lams`."""

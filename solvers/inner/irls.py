@@ -107,9 +107,8 @@ class Irls(NamedTuple):
         units, coef, trial = self.units, self.coef, self.trial
         cost, trial_cost = total_cost(units, coef, lam), total_cost(units, trial, lam)
         promised = min(trial_cost - cost - _descent(self.correlations, coef, trial), 0.0)
-        ceiling = (self.loss[_VALUE] + cost) * (1 + 1e-13) + 1e-14 * self.loss[
-            _INFIMUM
-        ]  # allows for rounding
+        rounding = 1e-14 * self.loss[_INFIMUM]
+        ceiling = (self.loss[_VALUE] + cost) * (1 + 1e-13) + rounding
         for halvings in range(HALVINGS + 1):
             length = 0.5**halvings
             self.visit(trial if halvings < HALVINGS else coef)

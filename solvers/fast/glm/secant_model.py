@@ -19,10 +19,7 @@ from .prices import Prices
 MEMORY = 8  # steps, with the change of gradient along each
 ADMISSION = 0.2  # a coefficient leaves zero once its breach is this share of the worst
 FIRST_SCALE = 0.3
-EARLY, SELDOM = (
-    3,
-    20,
-)  # the curvature is measured at first, after this many steps, and then at these intervals
+EARLY, SELDOM = 3, 20  # the curvature is measured at first, after so many steps, then at these intervals
 FLATTEST = 1e-7  # the least share of a column's curvature that centring leaves
 _MEANS, _INVERSES, _SLOPES, _GRADIENT, _FREE, _DIRECTION, _STEPS = range(7)
 _CHANGES = _STEPS + MEMORY

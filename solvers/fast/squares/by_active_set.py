@@ -29,13 +29,8 @@ class ByActiveSet:
         factor = self.factor
         origin, coef, rows = part.origin.ravel(), part.coef.ravel(), coefs.reshape(len(lams), count)
         correlations, goal = np.empty(count), tol * problem.scale * part.provable(lams[-1])
-        quadratic = (
-            gram,
-            by_rows.missing if by_rows else NONE_MISSING,
-            part.curvatures,
-            origin,
-            problem.null.value,
-        )
+        missing = by_rows.missing if by_rows else NONE_MISSING
+        quadratic = gram, missing, part.curvatures, origin, problem.null.value
 
         def follow(done: int) -> None:
             while True:
