@@ -1,4 +1,7 @@
-"""Large work arrays."""
+"""Large arrays, and the pages that they lie on."""
+
+import math
+import mmap
 
 import numpy as np
 
@@ -7,6 +10,7 @@ from .jit import kernel
 
 CACHE_LINE, HUGE_PAGE = 8, 2**18  # in float64s
 SMALL = 2**11  # aligning so little would cost more than it saves
+LARGE = 2**23
 
 
 def scratch(rows: int, columns: int) -> Floats:
@@ -18,6 +22,14 @@ def scratch(rows: int, columns: int) -> Floats:
     buffer = np.empty((size // unit + 2) * unit)  # NumPy asks for huge pages from two of them up
     first = _first_aligned(buffer, unit)
     return buffer[first : first + size].reshape(rows, columns)
+
+
+def mostly_zeros(shape: tuple[int, ...]) -> Floats:
+    """Zeros. A large array avoids huge pages, so that only the surroundings of what is written take memory."""
+    size = math.prod(shape)
+    if size < LARGE:
+        return np.zeros(shape)
+    return np.frombuffer(mmap.mmap(-1, 8 * size, access=mmap.ACCESS_COPY)).reshape(shape)
 
 
 def square_scratch(order: int) -> Floats:

@@ -192,10 +192,11 @@ class Problem:
         """The inverse of `to_centred`."""
         return coef.reshape(self.coef_shape), self.intercepts(coef[None], intercept[None])[0]
 
-    def intercepts(self, coefs: Floats, centred: Floats, columns: Any = slice(None)) -> Floats:
-        """The user's intercepts for a stack of answers, whose coefficients are given on `columns`."""
+    def intercepts(self, coefs: Floats, centred: Floats, columns: Ints | None = None) -> Floats:
+        """The user's intercepts for a stack of answers, whose coefficients may be given on `columns` only."""
         if self.intercept:
-            centred = centred + self._offset - self.centred.means[columns] @ coefs
+            means = self.centred.means if columns is None else self.centred.means[columns]
+            centred = centred + self._offset - means @ coefs
         return centred if self.fit.matrix_valued else centred[:, 0]
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..problems import Problem, certify
 from ..problems.arrays import Floats, as_finite, as_number
+from ..problems.memory import mostly_zeros
 from .catalog import find_solver
 from .deadline import TimeLimit, out_of_time
 from .driver import Fit, drive, one_by_one, rungs
@@ -131,7 +132,7 @@ def _own_path(solver: Solver, problem: Problem, lams: Floats, tol: float) -> Pat
 
 def _collect(problem: Problem, lams: Floats, tol: float, stretches: Iterator[Stretch], trusted: bool) -> Path:
     count, done, began = len(lams), 0, time.perf_counter()
-    coefs, intercepts = np.zeros((count, *problem.coef_shape)), np.empty((count, *problem.coef_shape[1:]))
+    coefs, intercepts = mostly_zeros((count, *problem.coef_shape)), np.empty((count, *problem.coef_shape[1:]))
     gaps, seconds = np.empty(count), np.empty(count)
     for stretch in stretches:
         rows = slice(done, done := done + len(stretch.coefs))

@@ -116,7 +116,7 @@ class NetTerm(Separable):
         return bool(self.units.l1 > 0)
 
     def has_free_directions(self) -> bool:
-        return not self.units.weights.all()
+        return bool(self.units.weights[self.units.weights.argmin()] == 0)  # the quickest test that NumPy has
 
     def must_vanish(self, coef: Floats, correlations: Floats, lam: float) -> Mask | None:
         weights, positive, _, _ = self.units

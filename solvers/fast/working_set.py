@@ -186,7 +186,7 @@ class WorkingSet:
         return self.few + min(active, max(room, active // 4))
 
     def stretch(self, solutions: Solutions, count: int | None = None) -> Stretch:
-        problem, columns = self.problem, self.part.columns
+        problem, columns = self.problem, self.part.columns if self.watch else None
         coefs = solutions.coefs[:count]
         intercepts = problem.intercepts(coefs, solutions.intercepts[:count], columns)
         coefs = coefs if problem.fit.matrix_valued else coefs[:, :, 0]

@@ -20,7 +20,8 @@ class GrowingGram:
         if count > len(self.buffer):
             old, capacity = self.buffer, count + min(count // 2 + 64, 500) * (size > 0)
             self.buffer = square_scratch(capacity)
-            self.buffer[:size, :size] = old[:size, :size]
+            if size:
+                self.buffer[:size, :size] = old[:size, :size]
         if count > size:
             design.gram(self.weights, self.buffer, size)
             self.size = count

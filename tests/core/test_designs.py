@@ -1,5 +1,7 @@
 """Products with X against NumPy on the centred matrix, at sizes that leave every kind of remainder."""
 
+import pickle
+
 import numpy as np
 import pytest
 from gapbench.problems import L1, ElasticNet, GroupLasso, Logistic, Problem, certify
@@ -135,3 +137,11 @@ def test_the_highest_scores_are_kept_whatever_the_ties(scores, most):
     kept = items[: keep_highest(items, scores, most)]
     assert (np.diff(kept) > 0).all()
     np.testing.assert_allclose(np.sort(scores[kept]), np.sort(scores)[-most:], atol=1e-6)
+
+
+def test_a_path_too_large_for_huge_pages_is_an_ordinary_array():
+    data = generate("sparse", n=50, p=100_000, density=0.002)
+    problem = Problem(data.X, data.y)
+    path = pickle.loads(pickle.dumps(solve_path(problem, lambda_grid(problem, 90, 0.3))))
+    assert not path.coefs[0].any()
+    assert certify(problem, path.lams[-1], path.coefs[-1], path.intercepts[-1]).gap <= 1e-6

@@ -33,7 +33,7 @@ AIM = 0.8  # of the tolerance, since the error follows the breach only roughly
 
 class ByDescent:
     def __init__(self, problem: Problem) -> None:
-        self.forecast = no_forecast(curved=not isinstance(problem.term, NetTerm))
+        self.forecast: Forecast | None = None  # until descent is first wanted
         self.expected_sweeps = likely_sweeps(problem)
         self.strictness = 1.0  # the breach that was needed last time, relative to the goal's estimate
         self.curvatures = np.empty((0, problem.fit.tasks))  # of the leading columns
@@ -41,6 +41,8 @@ class ByDescent:
 
     def changed(self, columns: int, kept: Ints | None) -> None:
         self.descent: Descent | None = None
+        if self.forecast is None:
+            return
         self.forecast = reshaped(self.forecast, (columns, self.curvatures.shape[1]), kept)
         if kept is not None:
             self.curvatures = self.curvatures[kept[kept < len(self.curvatures)]]
@@ -55,6 +57,7 @@ class ByDescent:
         assert part.design is not None
         if self.descent is None or isinstance(self.descent.model, Covariance) != with_gram:
             self.descent = self._prepare(part, with_gram, part.origin.ravel(), lams[-1])
+        assert self.forecast is not None
         problem, size = part.problem, part.coef.size
         cost = size * len(part.columns) if with_gram else sweep_cost(part.design) * problem.fit.tasks
         if lams[0] > 0 and not lams[-1] > 0:  # zero has another goal
@@ -94,6 +97,8 @@ class ByDescent:
         assert part.design is not None
         coef, tasks, by_rows = part.coef.ravel(), part.coef.shape[1], part.gram_by_rows
         diagonal, known = part.curvatures.repeat(tasks), self.curvatures.ravel()
+        if self.forecast is None:
+            self.forecast = reshaped(no_forecast(not isinstance(part.term, NetTerm)), part.coef.shape, None)
         model: Covariance | Naive
         if by_rows:
             by_rows.fetch(next_rows(by_rows, part.term, part.coef, correlations, lam))

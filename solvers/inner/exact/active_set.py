@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ....problems.arrays import Floats, Ints
-from ....problems.jit import kernel
+from ....problems.jit import inlined, kernel
 from ....problems.memory import scratch, square_scratch
 from ....problems.penalties.elastic_net import NetUnits
 from ....problems.simd import LANES
@@ -145,6 +145,12 @@ def _resume(
     return size
 
 
+@inlined
+def excess_of(units: NetUnits, j: int, correlation: float, lam: float) -> float:
+    """By how much a zero coefficient violates its KKT condition, beyond rounding."""
+    return units.pull(j, correlation) - lam * units.l1 * units.weights[j] * (1 + 1e-13)  # type: ignore[no-any-return]
+
+
 @kernel
 def _nominate(
     units: NetUnits,
@@ -158,14 +164,14 @@ def _nominate(
     """List the worst violators after the active set, worst first, and give them signs."""
     signs, excesses, listed = factor.vectors[_SIGNS], factor.vectors[_EXCESS], factor.active[size:]
     norms, reach, count = factor.vectors[NORMS], 0.0, 0
-    for i in range(size):
-        j = factor.active[i]
-        reach += math.fabs(coef[j]) * norms[j]
-    for j in range(len(coef)):
-        excess = units.pull(j, correlations[j]) - lam * units.l1 * units.weights[j] * (1 + 1e-13)
-        if excess <= 0 or signs[j] != 0 or norms[j] == 0:
+    violators = 0
+    for j in range(len(coef)):  # this loop vectorises, and there is often nothing for the next to do
+        excesses[j] = excess_of(units, j, correlations[j], lam) * ((signs[j] == 0) & (norms[j] > 0))
+        reach, violators = reach + math.fabs(coef[j]) * norms[j], violators + (excesses[j] > 0)
+    for j in range(len(coef) if violators else 0):
+        if not excesses[j] > 0:
             continue
-        excess /= norms[j]
+        excess = excesses[j] / norms[j]
         if excess > 2e-15 * reach and (count < most or excess > excesses[listed[count - 1]]):  # else rounding
             excesses[j], place = excess, min(count, most - 1)
             count = place + 1

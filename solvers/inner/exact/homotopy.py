@@ -10,7 +10,7 @@ from ....problems.arrays import Floats, Mask
 from ....problems.jit import kernel
 from ....problems.penalties.elastic_net import NetUnits
 from ..gap import quadratic_gap
-from .active_set import NORMS, SPARE, Factor, settle
+from .active_set import NORMS, SPARE, Factor, excess_of, settle
 
 RIDGE_DRIFT = 1.3  # how far μ may be from ν, as a ratio
 CHEAP_FACTOR = 48  # up to this order, factoring again costs less than correcting
@@ -79,6 +79,5 @@ def _needs_a_row(
 ) -> bool:
     needed = False
     for j in range(len(missing)):
-        excess = units.pull(j, correlations[j]) - lam * units.l1 * units.weights[j] * (1 + 1e-13)
-        needed |= missing[j] & (curvatures[j] > 0) & (excess > 0)
+        needed |= missing[j] & (curvatures[j] > 0) & (excess_of(units, j, correlations[j], lam) > 0)
     return needed
