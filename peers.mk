@@ -3,7 +3,7 @@
 .PHONY: peers test-peers bench-peers
 
 # Narrow the race with, for example, `make bench-peers FAMILY=cox`.
-FAMILY ?= lasso real options held-out large-support logistic multinomial poisson cox group mcp fused nuclear
+FAMILY ?= lasso options held-out large-support logistic multinomial poisson cox group mcp fused nuclear
 export GAPBENCH_DATA ?= $(abspath ../shared/data)
 ASK_GLMNET := from gapbench.solvers import find_solver; raise SystemExit(find_solver("glmnet").missing())
 
