@@ -13,6 +13,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 Mask: TypeAlias = NDArray[np.bool_]
 
+TINY = 1e-300  # keeps a divisor, or the argument of a logarithm, from zero
 _NUMBERS = float, Real  # the first is quicker to test
 
 

@@ -38,5 +38,12 @@ def square_scratch(order: int) -> Floats:
 
 
 @kernel
+def copy_into(target: Floats, source: Floats) -> None:
+    """For kernels, in which assigning one array to a slice of another would allocate."""
+    for i in range(len(target)):
+        target[i] = source[i]
+
+
+@kernel
 def _first_aligned(buffer: Floats, unit: int) -> int:
     return -(np.int64(buffer.ctypes.data) // 8) % unit  # type: ignore[return-value]

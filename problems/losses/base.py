@@ -5,11 +5,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ..arrays import Floats, as_finite
+from ..arrays import TINY, Floats, as_finite
 from ..jit import kernel
 from .hessian import Hessian
-
-TINY = 1e-300  # keeps a divisor, or the argument of a logarithm, from zero
 
 
 class DataFit(ABC):

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, as_finite, unknown
+from ..arrays import TINY, Floats, Ints, as_finite, unknown
 from ..jit import inlined, kernel_type
 from ..simd import LANES
-from .base import TINY, DataFit, Loss
+from .base import DataFit, Loss
 from .compiled import CompiledFit
 from .elementary import exp, log, log1p
 from .risk_sets import GONE, LEAST, MASS, CoxCurvature, RiskSets, risk_sets

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import TINY, Floats
 from ..jit import inlined, kernel_type
-from .base import TINY, DataFit, Loss, as_labels
+from .base import DataFit, Loss, as_labels
 from .compiled import CompiledFit
 from .elementary import exp, log, log1p
 from .hessian import Diagonal

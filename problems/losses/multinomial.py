@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import TINY, Floats
 from ..jit import kernel_type
 from ..simd import LANES, load, splat, store
-from .base import TINY, DataFit, Loss, as_labels, mix_with_constant
+from .base import DataFit, Loss, as_labels, mix_with_constant
 from .compiled import CompiledFit
 from .elementary import exp, log
 from .logistic import entropy

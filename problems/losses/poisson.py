@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import TINY, Floats
 from ..jit import kernel_type
-from .base import TINY, DataFit, Loss, as_vector, mix_with_constant
+from .base import DataFit, Loss, as_vector, mix_with_constant
 from .compiled import CompiledFit
 from .elementary import LARGEST_EXPONENT, exp, log
 from .hessian import Diagonal

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, as_finite
+from ..arrays import TINY, Floats, as_finite
 from ..jit import kernel, kernel_type
-from .base import TINY, DataFit, Loss
+from .base import DataFit, Loss
 from .compiled import CompiledFit
 from .hessian import Diagonal
 

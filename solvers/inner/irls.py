@@ -15,7 +15,7 @@ from ...problems.designs import Design
 from ...problems.designs.blocks import block_of
 from ...problems.jit import kernel, kernel_type
 from ...problems.losses.compiled import PlainFormulas
-from ...problems.memory import scratch
+from ...problems.memory import copy_into, scratch
 from ...problems.penalties.separable import largest_entry, total_cost, total_surplus, worst_breach
 from .exact.cholesky import dot
 
@@ -63,7 +63,7 @@ class Irls(NamedTuple):
         Returns the worst KKT breach, the sum of the units' norms, and how many coefficients are not idle.
         """
         if proved:
-            move_towards(self.correlations, self.trial, 1.0)
+            copy_into(self.correlations, self.trial)
         else:
             correlate(self.block, self.intercepts, self.residual, self.correlations)
         return _survey(
@@ -113,7 +113,7 @@ class Irls(NamedTuple):
             length = 0.5**halvings
             self.visit(trial if halvings < HALVINGS else coef)
             if halvings < HALVINGS and self.loss[_VALUE] + trial_cost <= ceiling + ARMIJO * length * promised:
-                move_towards(coef, trial, 1.0)
+                copy_into(coef, trial)
                 return length
             move_towards(trial, coef, 0.5)
             trial_cost = total_cost(units, trial, lam)
@@ -225,4 +225,4 @@ def _descent(correlations: Floats, coef: Floats, trial: Floats) -> float:
 @kernel
 def move_towards(point: Floats, target: Floats, share: float) -> None:
     for q in range(len(point)):
-        point[q] = target[q] if share == 1 else point[q] + share * (target[q] - point[q])
+        point[q] = point[q] + share * (target[q] - point[q])

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ....problems import Problem
+from ....problems.arrays import TINY
 from ....problems.designs import Design
-from ....problems.losses.base import TINY
 from ....problems.losses.compiled import CompiledFit
 from ....problems.penalties import Separable
 from ....problems.penalties.elastic_net import NetTerm

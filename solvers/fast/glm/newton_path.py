@@ -15,7 +15,8 @@ import numpy as np
 
 from ....problems.arrays import Floats
 from ....problems.jit import kernel
-from ...inner.irls import Irls, move_towards
+from ....problems.memory import copy_into
+from ...inner.irls import Irls
 from ..forecast import Forecast
 from .prices import Prices
 
@@ -168,7 +169,7 @@ def _finish(
 ) -> None:
     row = progress["done"]
     forecast.record(out.lams[row], coef)
-    move_towards(out.points[row], coef, 1.0)
+    copy_into(out.points[row], coef)
     for k in range(len(residual) if len(out.residuals) else 0):
         for i in range(residual.shape[1]):
             out.residuals[row, k, i] = shrink * residual[k, i]

@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....problems.arrays import Floats
+from ....problems.arrays import TINY, Floats
 from ....problems.jit import inlined, kernel_type
-from ....problems.losses.base import TINY
 from ...inner.irls import Irls, correlate
 from .newton_path import KEPT, RENEWED
 from .prices import Prices

@@ -10,6 +10,7 @@ import numpy as np
 
 from ....problems.arrays import Floats, Ints
 from ....problems.jit import inlined, kernel_type
+from ....problems.memory import copy_into
 from ....problems.penalties.separable import stop_at_zero
 from .coordinate import Descent, sweep
 from .models import read_correlations
@@ -44,11 +45,11 @@ class Anderson(NamedTuple):
                     goal = max(accuracy, RECHECK * worst)
             checking = len(order) == len(self.everything) or (breach <= goal and not checking)
             if self.extrapolate:
-                _copy(descent.coef, self.history[stored])
+                copy_into(self.history[stored], descent.coef)
                 stored += 1
                 if stored > DEPTH:
                     _extrapolate(descent, lam, self)
-                    _copy(descent.coef, self.history[0])
+                    copy_into(self.history[0], descent.coef)
                     stored = 1
         read_correlations(descent.model, descent.seen)
         return made, worst
@@ -107,18 +108,18 @@ def _take_if_better(descent: Descent, lam: float, saved_state: Floats) -> bool:
     for u in range(units.length()):
         change += units.cost(u, trial, lam) - units.cost(u, coef, lam)
     for k in range(len(model.state)):
-        _copy(model.state[k], saved_state[k])
+        copy_into(saved_state[k], model.state[k])
     for q in range(len(coef)):
         delta = trial[q] - coef[q]
         if delta != 0:
             change += delta * (0.5 * descent.diagonal[q] * delta - model.correlation(q))
             model.move(q, delta)
     if change < 0:
-        _copy(trial, coef)
+        copy_into(coef, trial)
         return True
-    _copy(coef, trial)
+    copy_into(trial, coef)
     for k in range(len(model.state)):
-        _copy(saved_state[k], model.state[k])
+        copy_into(model.state[k], saved_state[k])
     return False
 
 

@@ -5,12 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....problems.arrays import Floats, Ints
+from ....problems.arrays import TINY, Floats, Ints
 from ....problems.jit import kernel, kernel_type
 from .models import move_all
 
 NONE_KNOWN = np.empty(0)
-TINY = 1e-300  # keeps 0 ÷ 0 at zero
 
 
 @kernel_type

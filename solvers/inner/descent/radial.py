@@ -7,9 +7,9 @@ nothing across it, and the compiler drops the branch that a penalty's units neve
 import math
 from typing import Any
 
-from ....problems.arrays import Floats
+from ....problems.arrays import TINY, Floats
 from ....problems.jit import inlined
-from .coordinate import TINY, Descent
+from .coordinate import Descent
 
 
 @inlined
