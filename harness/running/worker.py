@@ -15,7 +15,7 @@ from time import monotonic
 from typing import Any
 
 import psutil
-from loky.backend import get_context
+from loky.backend.context import LokyContext
 from pebble import ProcessExpired, ProcessPool
 
 from ..records import FAILURES, Outcome
@@ -87,7 +87,8 @@ class Worker:
             (self._folder / name).touch()
         arguments = self._folder, conditions.scratch, conditions.lifeline, conditions.threads, self._cores
         # loky's processes do not import the main module, so a script needs no __main__ guard.
-        return ProcessPool(1, initializer=entry.start, initargs=arguments, context=get_context("loky"))
+        # Asking for the context by name would give joblib's copy, which another thread may be importing.
+        return ProcessPool(1, initializer=entry.start, initargs=arguments, context=LokyContext())
 
     def _request(self, request: str, argument: Any, out_of_time: str) -> Any:
         if self._conditions.stopping.is_set():

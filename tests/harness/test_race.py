@@ -1,8 +1,10 @@
 """The Python call, and through it paths, ladders, whole calls and the cut-off."""
 
+import multiprocessing
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -104,3 +106,12 @@ def test_cut_off_and_missing_peer(monkeypatch):
     assert list(summary["status"]) == ["unsupported", "converged", "timeout"]
     assert "the shop" in summary["message"][0]
     assert "cut off" in summary["message"][2]
+
+
+def test_workers_do_not_start_through_whatever_is_registered_as_loky(monkeypatch):
+    """scikit-learn's joblib registers its own copy under that name, while it is still half imported."""
+    import loky  # noqa: F401 (or its import would undo the patch)
+
+    monkeypatch.setitem(multiprocessing.context._concrete_contexts, "loky", SimpleNamespace())
+    summary = race((DATA.X, DATA.y), ["sklearn"], lam_ratios=0.1, repeats=1).summary
+    assert list(summary["status"]) == ["converged"]
