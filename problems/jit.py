@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import types
 from numba.core.caching import FunctionCache
-from numba.extending import overload_method
+from numba.extending import overload, overload_method, register_jitable
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -37,7 +37,7 @@ def _cache_folder(package: str) -> str:
     root = Path(__file__).parent.parent
     digest = hashlib.sha256(Path(__file__).read_bytes())
     for path in sorted(path for name in {"problems", package} for path in (root / name).rglob("*.py")):
-        if re.search(rb"\n@(kernel|inlined|intrinsic)", source := path.read_bytes()):
+        if re.search(rb"\n@(kernel|inlined|either|intrinsic)", source := path.read_bytes()):
             digest.update(source)
     return str(Path(_CONFIG.CACHE_DIR or user_cache_path("gapbench")) / digest.hexdigest()[:16])
 
@@ -72,6 +72,25 @@ def kernel(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """A part of kernels, which Python never calls."""
     return cast(Function, numba.njit(**_INLINED)(function))
+
+
+def either(function: Function) -> Function:
+    """Runs as Python when Python calls it, and is compiled when a kernel does."""
+    return cast(Function, register_jitable(**_INLINED)(function))
+
+
+def by_order(by_column: Function, by_row: Function) -> Function:
+    """The one of two kernels that suits the memory order of its first argument. The other is never compiled."""
+
+    def either_order(X: Any, *others: Any) -> Any:
+        return (by_column if X.flags.f_contiguous else by_row)(X, *others)
+
+    @overload(either_order, jit_options=_INLINED, strict=False)  # type: ignore[untyped-decorator]
+    def _(X: Any, *others: Any) -> Any:
+        chosen = by_column if X.layout == "F" else by_row
+        return lambda X, *others: chosen(X, *others)
+
+    return cast(Function, either_order)
 
 
 def kernel_type(cls: Class) -> Class:

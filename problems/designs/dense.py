@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints, read_only
-from ..jit import kernel, kernel_type
+from ..jit import by_order, kernel, kernel_type
 from ..memory import scratch
 from ..simd import LANES, load, load_some, splat, total
 from .base import Design, Moments, centre_columns
@@ -98,16 +98,12 @@ class DenseDesign(Design):
             old, store = store, scratch(max(count, min(p, 4 * count + 64)), n)
             if old is not None:
                 store[:first] = old[:first]
-        new, means = columns[first:], UNSHIFTED if self.means is None else self.means
-        if self.X.flags.f_contiguous:
-            _gather_by_column(self.X.T, new, means, store[first:count])
-        else:
-            _gather_by_row(self.X, new, means, store[first:count])
+        gather(self.X, columns[first:], UNSHIFTED if self.means is None else self.means, store[first:count])
         return DenseDesign(read_only(store[:count].T), store=store)
 
     def narrowed(self, columns: Ints) -> "DenseDesign":
         assert self._store is not None
-        _move_up(self._store, columns)
+        move_up(self._store, columns)
         return DenseDesign(read_only(self._store[: len(columns)].T), store=self._store)
 
     def after_ones(self) -> "DenseDesign":
@@ -186,15 +182,15 @@ def _sums_by_row(X: Floats, weights: Floats, residual: Floats, centre: bool, sum
 
 
 @kernel
-def _gather_by_column(values: Floats, columns: Ints, means: Floats, out: Floats) -> None:
+def _gather_by_column(X: Floats, columns: Ints, means: Floats, out: Floats) -> None:
     for q in range(len(columns)):
-        source, target, mean = values[columns[q]], out[q], means[columns[q]] if len(means) else 0.0
+        source, target, mean = X.T[columns[q]], out[q], means[columns[q]] if len(means) else 0.0
         for i in range(len(source)):
             target[i] = source[i] - mean
 
 
 @kernel
-def _move_up(store: Floats, columns: Ints) -> None:
+def move_up(store: Floats, columns: Ints) -> None:
     for q, j in enumerate(columns):
         source, target = store[j], store[q]
         for i in range(len(source) if j > q else 0):
@@ -210,3 +206,7 @@ def _gather_by_row(X: Floats, columns: Ints, means: Floats, out: Floats) -> None
             j, target, mean = np.uint64(columns[q]), out[q, start:], means[columns[q]] if len(means) else 0.0
             for i in range(len(band)):
                 target[i] = band[i, j] - mean
+
+
+# Copies some columns of X into the rows of `out`, less their means (of which there may be none).
+gather = by_order(_gather_by_column, _gather_by_row)

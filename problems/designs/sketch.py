@@ -1,13 +1,13 @@
 """A dense X rounded to one byte an entry, so that a pass reads an eighth as much. Its error is bounded."""
 
-from abc import ABC, abstractmethod
-from typing import TypeAlias
+import math
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats
-from ..jit import inlined, kernel
+from ..arrays import TINY, Floats
+from ..jit import inlined, kernel, kernel_type
 from ..memory import scratch
 from .dense import DenseDesign
 from .threads import share
@@ -15,78 +15,122 @@ from .threads import share
 LEVELS = 127
 USUAL_RANGE = 4.5  # standard deviations
 SPAN = 1024  # columns of a C-ordered X at a time, whose sums stay in the cache while the rows stream past
+PADDING = 16  # columns are lengthened to a multiple of this, which spares the vector loop its remainder
 
 Bytes: TypeAlias = NDArray[np.int8]
 Singles: TypeAlias = NDArray[np.float32]
 
 
-class Sketch(ABC):
+@kernel_type
+class ByColumn(NamedTuple):
+    """Each column has a step of its own."""
+
+    codes: Bytes
+    steps: Floats
     errors: Floats  # a bound on the weighted norm of each column's error
+    vector: Singles  # scratch, which all threads fill alike
 
-    @abstractmethod
-    def _correlate(self, residual: Floats) -> Floats: ...
+    def estimate(self, residual: Floats, out: Floats, part: int, parts: int) -> None:
+        codes, vector, last = self.codes, self.vector, len(out) - 1
+        size = _to_singles(residual, residual[:0], vector)
+        for j in range(len(out) * part // parts, len(out) * (part + 1) // parts, 4):
+            four = j, min(j + 1, last), min(j + 2, last), min(j + 3, last)
+            A, B, C, D = codes[four[0]], codes[four[1]], codes[four[2]], codes[four[3]]
+            a = b = c = d = np.float32(0)
+            for i in range(len(vector)):
+                a, b = a + np.float32(A[i]) * vector[i], b + np.float32(B[i]) * vector[i]
+                c, d = c + np.float32(C[i]) * vector[i], d + np.float32(D[i]) * vector[i]
+            for t in range(4):
+                out[four[t]] = size * self.steps[four[t]] * (a, b, c, d)[t]
 
-    def rmatvec(self, residual: Floats) -> Floats:
-        by_task = [self._correlate(vector) for vector in residual]
-        return np.column_stack(by_task) if len(by_task) > 1 else by_task[0][:, None]
+
+@kernel_type
+class ByRow(NamedTuple):
+    """Columns are standardised, and then each row has a step for each span."""
+
+    codes: Bytes
+    steps: Floats
+    errors: Floats
+    norms: Floats
+    factors: Singles  # scratch, as is the next
+    sums: Singles
+
+    def estimate(self, residual: Floats, out: Floats, part: int, parts: int) -> None:
+        codes, last = self.codes, len(residual) - 1
+        for span in range(part, len(self.steps), parts):
+            first, f = span * SPAN, self.factors[span]
+            size, sums = _to_singles(residual, self.steps[span], f), self.sums[first : first + SPAN]
+            sums[:] = 0.0
+            for a in range(0, len(codes), 4):
+                b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+                fa, fb, fc, fd = f[a], f[b] * (b > a), f[c] * (c > b), f[d] * (d > c)
+                A, B, C, D = codes[a, first:], codes[b, first:], codes[c, first:], codes[d, first:]
+                for j in range(len(sums)):
+                    sums[j] += (
+                        fa * np.float32(A[j])
+                        + fb * np.float32(B[j])
+                        + fc * np.float32(C[j])
+                        + fd * np.float32(D[j])
+                    )
+            target, norms = out[first:], self.norms[first:]
+            for j in range(len(sums)):
+                target[j] = size * norms[j] * sums[j]
+
+
+Sketch = ByColumn | ByRow
+_NO_CODES, _NO_SINGLES, _NOTHING = np.empty((0, 0), np.int8), np.empty((1, 0), np.float32), np.empty((1, 0))
+_NO_COLUMNS = ByColumn(_NO_CODES, _NOTHING[0], _NOTHING[0], _NO_SINGLES[0])
+_NO_ROWS = ByRow(_NO_CODES, _NOTHING, _NOTHING[0], _NOTHING[0], _NO_SINGLES, _NO_SINGLES[0])
+
+
+def no_sketch(design: DenseDesign) -> Sketch:
+    """An empty one of the type that this design's would have, so that a kernel is compiled only once."""
+    return _NO_COLUMNS if design.X.flags.f_contiguous else _NO_ROWS
 
 
 def sketch_of(design: DenseDesign, curvatures: Floats, weights: Floats) -> Sketch:
-    means = np.zeros(len(curvatures)) if design.means is None else design.means
-    if design.X.flags.f_contiguous:
-        return _ByColumn(design.X.T, means, np.sqrt(curvatures))
-    return _ByRow(design.X, means, np.sqrt(curvatures), weights)
-
-
-class _ByColumn(Sketch):
-    """Each column has a step of its own."""
-
-    def __init__(self, columns: Floats, means: Floats, norms: Floats) -> None:
-        self.codes, self.steps = (
-            _codes_like(columns),
-            np.where(norms > 0, norms * (USUAL_RANGE / LEVELS), 1.0),
+    X, (n, p), norms = design.X, design.shape, np.sqrt(curvatures)
+    means = np.zeros(p) if design.means is None else design.means
+    if X.flags.f_contiguous:
+        codes, steps = (
+            _codes(p, math.ceil(n / PADDING) * PADDING),
+            norms * (USUAL_RANGE / LEVELS) + (norms == 0),
         )
-        share(columns.size, _round, columns, 0, means, None, self.codes, self.steps)
-        self.errors = _error_bound(self.steps, norms, columns.shape[1])
-
-    def _correlate(self, residual: Floats) -> Floats:
-        size, out = np.abs(residual).max() + 1e-300, np.empty(len(self.steps))
-        share(
-            self.codes.size / 2,
-            _dots,
-            self.codes,
-            (residual / size).astype(np.float32),
-            size,
-            self.steps,
-            out,
-        )
-        return out
+        share(X.size, _round, X.T, means, None, codes, steps[None])
+        return ByColumn(codes, steps, _error_bound(steps, norms, n), np.zeros(codes.shape[1], np.float32))
+    codes, steps = _codes(n, p), np.full((math.ceil(p / SPAN), n), USUAL_RANGE / LEVELS)
+    share(X.size, _round, X, means, (norms > 0) / (norms + TINY), codes, steps)
+    errors = _error_bound(norms * np.sqrt(steps**2 @ weights).repeat(SPAN)[:p], norms, n)
+    return ByRow(codes, steps, errors, norms, np.empty(steps.shape, np.float32), np.empty(p, np.float32))
 
 
-class _ByRow(Sketch):
-    """Columns are standardised, and then each row has a step for each span."""
-
-    def __init__(self, X: Floats, means: Floats, norms: Floats, weights: Floats) -> None:
-        (n, p), scales = X.shape, (norms > 0) / (norms + 1e-300)
-        self.codes, self.steps, self.norms = (
-            _codes_like(X),
-            np.full((-(-p // SPAN), n), USUAL_RANGE / LEVELS),
-            norms,
-        )
-        for first, steps in zip(range(0, p, SPAN), self.steps, strict=True):
-            span = slice(first, first + SPAN)
-            share(n * SPAN, _round, X, first, means[span], scales[span], self.codes, steps)
-        self.errors = _error_bound(norms * np.sqrt(self.steps**2 @ weights).repeat(SPAN)[:p], norms, n)
-
-    def _correlate(self, residual: Floats) -> Floats:
-        factors, sums = self.steps * residual, np.zeros(len(self.norms), np.float32)
-        size = np.abs(factors).max() + 1e-300
-        share(self.codes.size / 2, _combine, self.codes, (factors / size).astype(np.float32), sums)
-        return size * self.norms * sums  # type: ignore[no-any-return]
+def estimates(sketch: Sketch, residual: Floats) -> Floats:
+    """As `Design.rmatvec`."""
+    out = np.empty((len(residual), len(sketch.errors)))
+    for vector, row in zip(residual, out, strict=True):
+        share(sketch.codes.size / 2, _estimate, sketch, vector, row)
+    return out.T
 
 
-def _codes_like(vectors: Floats) -> Bytes:
-    return scratch(1, vectors.size // 8 + 1).view(np.int8)[0, : vectors.size].reshape(vectors.shape)
+@kernel
+def _estimate(sketch: Any, residual: Floats, out: Floats, part: int, parts: int) -> None:
+    sketch.estimate(residual, out, part, parts)
+
+
+@inlined
+def _to_singles(vector: Floats, factors: Floats, out: Singles) -> float:
+    """Scale vector·factors (if any) into the range of float32, and return what it was divided by."""
+    largest = _size_bits(TINY)
+    for i in range(len(vector)):
+        largest = max(largest, _size_bits(vector[i] * factors[i] if len(factors) else vector[i]))
+    inverse: float = 1 / np.int64(largest).view(np.float64)
+    for i in range(len(vector)):
+        out[i] = inverse * (vector[i] * factors[i] if len(factors) else vector[i])
+    return 1 / inverse
+
+
+def _codes(count: int, length: int) -> Bytes:
+    return scratch(1, count * length // 8 + 1).view(np.int8)[0, : count * length].reshape(count, length)
 
 
 def _error_bound(steps: Floats, norms: Floats, n: int) -> Floats:
@@ -103,7 +147,6 @@ def _size_bits(value: float) -> int:
 @kernel
 def _round(
     vectors: Floats,
-    first: int,
     centres: Floats,
     scales: Floats | None,
     codes: Bytes,
@@ -111,52 +154,27 @@ def _round(
     part: int,
     parts: int,
 ) -> None:
-    """Code each centred vector as multiples of its step. That comes in as a guess, and is raised if it overflows.
+    """Code each centred vector as multiples of a step, which comes in as a guess and is raised if it overflows.
 
-    With `scales`, the centres and scales belong to the entries from `first` on; without, to the vectors.
+    With `scales`, they and the centres belong to the entries, and there is a row of steps for each span.
     """
-    start, stop = len(vectors) * part // parts, len(vectors) * (part + 1) // parts
-    length = vectors.shape[1] if scales is None else len(scales)
-    for v in range(start, stop):
-        vector, target, centre = vectors[v, first:], codes[v, first:], centres[v if scales is None else 0]
-        for _ in range(2):
-            inverse, largest = 1 / steps[v], 0
-            steps[v] = 1 / inverse  # else LLVM would divide in the loop
-            for i in range(length):
-                level = inverse * (
-                    vector[i] - centre if scales is None else (vector[i] - centres[i]) * scales[i]
-                )
-                target[i], largest = np.int32(np.rint(level)), max(largest, _size_bits(level))
-            if largest < _size_bits(LEVELS + 0.5):
-                break
-            steps[v] *= np.int64(largest).view(np.float64) / LEVELS
-
-
-@kernel
-def _dots(
-    codes: Bytes, vector: Singles, size: float, steps: Floats, out: Floats, part: int, parts: int
-) -> None:
-    for j in range(len(codes) * part // parts, len(codes) * (part + 1) // parts):
-        code, total = codes[j], np.float32(0)
-        for i in range(len(code)):
-            total += np.float32(code[i]) * vector[i]
-        out[j] = size * steps[j] * total
-
-
-@kernel
-def _combine(codes: Bytes, factors: Singles, out: Singles, part: int, parts: int) -> None:
-    last = len(codes) - 1
-    for span in range(part, len(factors), parts):
-        first, f = span * SPAN, factors[span]
-        sums = out[first : first + SPAN]
-        for a in range(0, len(codes), 4):
-            b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
-            fa, fb, fc, fd = f[a], f[b] * (b > a), f[c] * (c > b), f[d] * (d > c)
-            A, B, C, D = codes[a, first:], codes[b, first:], codes[c, first:], codes[d, first:]
-            for j in range(len(sums)):
-                sums[j] += (
-                    fa * np.float32(A[j])
-                    + fb * np.float32(B[j])
-                    + fc * np.float32(C[j])
-                    + fd * np.float32(D[j])
-                )
+    span = vectors.shape[1] if scales is None else SPAN
+    for v in range(len(vectors) * part // parts, len(vectors) * (part + 1) // parts):
+        for s in range(len(steps)):
+            vector, target = vectors[v, s * span : (s + 1) * span], codes[v, s * span :]
+            shifts, factors = (
+                centres[v if scales is None else s * span :],
+                centres if scales is None else scales[s * span :],
+            )
+            centre = shifts[0]
+            for _ in range(2):
+                inverse, largest = 1 / steps[s, v], 0
+                steps[s, v] = 1 / inverse  # else LLVM would divide in the loop
+                for i in range(len(vector)):
+                    level = inverse * (
+                        vector[i] - centre if scales is None else (vector[i] - shifts[i]) * factors[i]
+                    )
+                    target[i], largest = np.int32(np.rint(level)), max(largest, _size_bits(level))
+                if largest < _size_bits(LEVELS + 0.5):
+                    break
+                steps[s, v] *= np.int64(largest).view(np.float64) / LEVELS

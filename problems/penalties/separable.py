@@ -91,6 +91,10 @@ class Separable(Term):
         """For each block, the most that its entry λ can be when the residual moves by `radius`."""
         return self.scores(correlations.reshape(1, -1), radius * self.unit_norms(curvatures))
 
+    def sensitivities(self, curvatures: Floats) -> Floats:
+        """How fast each block's entry λ can rise as the residual moves."""
+        return self.highest_scores(np.zeros(len(curvatures) * self.tasks), 1.0, curvatures)
+
     def free_blocks(self) -> Mask:
         """Which blocks are unpenalised."""
         return self.by_block(self.units.weights == 0)  # type: ignore[return-value]

@@ -12,6 +12,8 @@ from ...problems.designs import Design
 from ...problems.penalties import Separable
 from .plan import MAX_GRAM_COLUMNS, ROUND_OVERHEAD, Plan
 
+STEP_RATIO = 0.24
+
 
 class Solutions(NamedTuple):
     """A row per λ."""
@@ -19,6 +21,10 @@ class Solutions(NamedTuple):
     coefs: Floats
     intercepts: Floats
     gaps: Floats  # relative, on the working set; NaN where only the certificate can tell
+
+
+def depth(problem: Problem, lams: Floats) -> float:
+    return math.log(max(problem.lambda_max() / lams[-1], 1))
 
 
 class Restricted(ABC):
@@ -43,7 +49,7 @@ class Restricted(ABC):
         )
         self._changed(None)
 
-    def grow(self, blocks: Ints, start: Floats | None = None) -> None:
+    def grow(self, blocks: Ints) -> None:
         whole = self.whole_term
         new = whole.columns_of(blocks)
         if new is blocks:
@@ -51,9 +57,7 @@ class Restricted(ABC):
         self.blocks, self.columns = np.concatenate([self.blocks, blocks]), np.concatenate([self.columns, new])
         self.design = self.problem.centred.design.take(self.columns, self.design)
         self.term = whole.select(whole.units_of(self.blocks))
-        self.coef = np.concatenate(
-            [self.coef, np.zeros((len(new), whole.tasks)) if start is None else start[new]]
-        )
+        self.coef = np.concatenate([self.coef, np.zeros((len(new), whole.tasks))])
         self._changed(None)
 
     def keep(self, kept: Mask) -> None:
@@ -72,16 +76,26 @@ class Restricted(ABC):
             return True
         if (whole := self.cover_cost(lams)) < 1.5 * ROUND_OVERHEAD:
             return False
-        rounds = 1.5 + self.depth(lams) * (3 if len(lams) > 9 else 0.7)
+        rounds = 1.5 + depth(self.problem, lams) * (3 if len(lams) > 9 else 0.7)
         each = ROUND_OVERHEAD + design.pass_cost * (1.5 + design.take_cost / 10) * (2 if len(lams) > 9 else 1)
         return whole > rounds * each
 
-    def depth(self, lams: Floats) -> float:
-        return math.log(max(self.problem.lambda_max() / lams[-1], 1))
+    def has_room(self, count: int) -> bool:
+        return True
 
-    def support(self) -> Mask:
-        """Which blocks are non-zero."""
-        return self.term.nonzero_blocks(self.coef) if len(self.blocks) else np.empty(0, bool)
+    def step_ratio(self) -> float:
+        """The least ratio of λ to the last one. Near the rank, columns replace one another, and need shorter steps."""
+        crowded = 4 * np.count_nonzero(self.coef) > self.problem.n_samples > 300
+        return STEP_RATIO**0.5 if crowded else STEP_RATIO  # type: ignore[no-any-return]
+
+    def attempt(self, lams: Floats, tol: float, aim: float) -> tuple[float, Floats]:
+        """`solve`, on the way to `aim`. Returns the first gap and the residuals."""
+        self.attempted = self.solve(lams, tol)
+        return self.attempted.gaps[0], self.residuals(self.attempted)
+
+    def census(self) -> tuple[Ints, Mask]:
+        """The blocks, and which of them are non-zero."""
+        return self.blocks, self.term.nonzero_blocks(self.coef) if len(self.blocks) else np.empty(0, bool)
 
     def provable(self, lam: float) -> bool:
         """Whether the rescaled residual is a feasible dual point."""

@@ -7,7 +7,9 @@ from ...problems.arrays import Floats, unknown
 from ..inner.descent.methods import Cycling
 from .family import Rounds, needs_blocks, working_set_solver
 from .plan import Plan
-from .working_set import SLACK, WorkingSet
+from .rounds import SLACK, admit_waiting, scan
+from .watch import summon_above
+from .working_set import WorkingSet
 
 UPDATES = ("naive", "covariance")
 
@@ -33,17 +35,16 @@ def strong(
 
 
 def _screen_and_check(run: WorkingSet, lams: Floats) -> Rounds:
-    watch, part = run.begin_narrow(), run.part
-    everything = len(watch.outside)
+    watch, part = run.begin_narrow(), run.general
+    state, everything = watch.state, len(watch.outside)
     for i, lam in enumerate(lams):
         # The rule assumes that no score moves faster than λ; far from the last λ, it keeps the violators.
-        floor = 2 * lam - watch.last.lam
-        entering = watch.top(watch.last.scores, floor if floor > 0 else lam, everything)
+        floor = 2 * lam - watch.lams[state["last"]]
+        summon_above(watch, floor if floor > 0 else lam, everything)
         while True:
-            run.admit(entering)
-            solutions = part.solve(lams[i : i + 1], run.tol)
-            watch.scan(lam, part.residuals(solutions)[0])
-            if not len(entering := watch.top(watch.last.scores, SLACK * lam, everything)):
+            admit_waiting(watch, part, len(part.blocks))
+            scan(watch, run.lookout, run.rules, lam, part.attempt(lams[i : i + 1], run.tol, lam)[1][0])
+            if not summon_above(watch, SLACK * lam, everything):
                 break
             yield None
-        yield run.stretch(solutions)
+        yield run.stretch(part.attempted)

@@ -3,186 +3,207 @@
 A block's score is the λ below which it would leave zero. Scores are sublinear in the residual, so for
 r = a·r₀ + b·r₁ + e with a, b ≥ 0, score(r) ≤ a·score(r₀) + b·score(r₁) + ‖e‖·(the block's sensitivity).
 Two full passes thus clear most blocks for every residual near them, and only the rest need a product.
-A large dense X is passed over as a sketch, whose error the bound takes in too.
+If a pass reads a sketch of X, the bound takes in its error too.
 """
 
 import math
-from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...problems import Problem
-from ...problems.arrays import Floats, Ints, Mask
-from ...problems.designs import DenseDesign
-from ...problems.designs.sketch import Sketch, sketch_of
-from ...problems.dual_point import weighted_norm
-from ...problems.jit import kernel
+from ...problems.arrays import TINY, Floats, Ints, Mask
+from ...problems.jit import inlined, kernel
 from ...problems.penalties import Separable
 from ..inner.ranking import keep_highest
 
-SKETCH_FROM = 2_000_000  # entries; a smaller X stays in the cache
-SKETCH_TASKS = 4  # it takes a pass for each, where X takes one for all
 CHUNK = 64  # scores that are tested together, since most hold nothing of interest
+FARTHEST = 1.5  # a forecast reaches at most this many times the distance between the last two passes
+_STATE = np.dtype(
+    [
+        ("last", np.int64),  # the row of the latest pass
+        ("before", np.int64),  # and of the one at a higher λ; at first the same
+        ("waiting", np.int64),  # blocks that must come in
+        ("rounds_here", np.int64),  # since λ last fell
+        ("stale", np.bool_),  # a warm start has not been scanned yet
+        ("passes", np.float64),  # over X, so far
+    ]
+)
 
 
-class Pass(NamedTuple):
-    lam: float
-    residual: Floats
+class Watch(NamedTuple):
+    outside: Mask
+    pinned: Mask  # never dropped
+    step: Floats  # the one λ of a step towards a far one
+    lams: Floats  # this and the next three have a row for each of two passes
+    norms: Floats  # of the residuals
+    residuals: Floats
     scores: Floats
-    blur: float = 0.0  # the residual's norm, if the scores come from the sketch
+    sensitivities: Floats  # of each score to the residual
+    blurs: Floats  # the same for a pass's error; empty if passes are exact
+    metric: Floats  # of residuals
+    found: Ints  # the waiting blocks, then those that a search has listed
+    marks: Floats  # a number for each of those
+    exact: Floats  # scratch for their exact scores
+    mixes: Floats  # scratch, by λ
+    state: Any
 
 
-class Watch:
-    def __init__(self, problem: Problem) -> None:
-        assert isinstance(problem.term, Separable)
-        self.problem, self.term, self.design = problem, problem.term, problem.centred.design
-        scores = self.scores(problem.centred.null_correlations)
-        self.last = self.before = Pass(float(scores.max()), problem.null.residual, scores)
+def watch_over(problem: Problem, batch: int, errors: Floats | None) -> Watch:
+    """At β = 0, with every block outside, and room for `batch` λ. `errors` are those of the sketch, if any."""
+    term, (_, _, curvatures, correlations) = problem.term, problem.centred
+    assert isinstance(term, Separable)
+    first, residual = term.scores(correlations.reshape(1, -1)), problem.null.residual
+    count, tasks = len(first), term.tasks
+    watch = Watch(
         # Constant columns never enter, whatever rounding makes of their correlations.
-        curvatures, tasks = problem.centred.curvatures[:, None], self.term.tasks
-        self.outside: Mask = self.term.nonzero_blocks(
-            curvatures if tasks == 1 else curvatures.repeat(tasks, 1)
-        )
-        self.passes, self._found = 1.0, (np.empty(len(scores) + 1, np.int64), np.empty(len(scores) + 1))
-        self.sketch: Sketch | None = None
-
-    def expect(self, scans: float) -> None:
-        """Make a sketch if so many scans repay it. For a tall X its bound is too loose to clear much."""
-        design, (n, p) = self.design, self.design.shape
-        if not isinstance(design, DenseDesign) or n > p or self.term.tasks > SKETCH_TASKS:
-            return
-        if scans > 3 and design.entries > SKETCH_FROM and scans * design.entries > 6 * SKETCH_FROM:
-            self.sketch = sketch_of(design, self.problem.centred.curvatures, self.problem.fit.weights)
-            self.passes += 1
-
-    def scores(self, correlations: Floats) -> Floats:
-        return self.term.scores(correlations.reshape(1, -1))
-
-    @cached_property
-    def _sensitivities(self) -> tuple[Floats, Floats]:
-        """Of each score to the residual, and the same for its error in the sketch."""
-        _, _, curvatures, correlations = self.problem.centred
-        zeros = np.zeros(correlations.shape)
-        own = self.term.highest_scores(zeros, 1.0, curvatures)
-        return own, self.term.highest_scores(zeros, 1.0, self.sketch.errors**2) if self.sketch else own
-
-    def scan(self, lam: float, residual: Floats) -> None:
-        """A full pass."""
-        if lam < self.last.lam:
-            self.before = self.last
-        scores = self.scores((self.sketch or self.design).rmatvec(residual))
-        blur = weighted_norm(self.problem.fit, residual) if self.sketch else 0.0
-        self.last = Pass(lam, residual.copy(), scores, blur)  # a view would keep its whole batch alive
-        self.passes += 1 / 8 if self.sketch else 1
-
-    def forecast(self, lam: float) -> Floats:
-        """The scores to expect at `lam`, by extrapolation."""
-        last, before = self.last, self.before
-        if not lam < last.lam < before.lam:
-            return last.scores
-        stride, scores = min((last.lam - lam) / (before.lam - last.lam), 1.5), np.empty(len(last.scores))
-        _extrapolate(before.scores, last.scores, stride, scores)
-        return scores
-
-    def count_above(self, scores: Floats, floor: float) -> int:
-        return _count_above(scores, self.outside, floor)
-
-    def top(self, scores: Floats, floor: float, most: int) -> Ints:
-        """Up to `most` outside blocks with the highest scores above `floor`, in the order of X."""
-        count = _top(scores, self.outside, floor, most, *self._found) if most > 0 else 0
-        return self._found[0][:count].copy()
-
-    def doubts(self, lams: Floats, residuals: Floats) -> Ints:
-        """The outside blocks that the last two passes cannot clear at every one of `lams`."""
-        mixes, bounds = np.empty((len(lams), 3)), np.empty(len(self.outside))
-        flat = residuals.reshape(len(lams), -1)
-        _mix(self.before.residual.ravel(), self.last.residual.ravel(), flat, self._inverse_weights, mixes)
-        _bound(self.before, self.last, *self._sensitivities, mixes, lams, bounds)
-        return self.top(bounds, 0.0, len(bounds))
-
-    @cached_property
-    def _inverse_weights(self) -> Floats:
-        return np.tile(1 / (self.problem.fit.weights + 1e-300), self.term.tasks)
-
-    def cheaper_than_a_pass(self, blocks: Ints, share: float = 0.6) -> bool:
-        return self.design.take_cost * len(blocks) < share * len(self.outside)
-
-    def exact_scores(self, blocks: Ints, residuals: Floats) -> Floats:
-        """A row of scores of `blocks` for each residual."""
-        count, tasks, n = residuals.shape
-        term, columns, flat = self.term, self.term.columns_of(blocks), residuals.reshape(-1, n)
-        if self.cheaper_than_a_pass(blocks, 1.0 if count * tasks == 1 else 3.0):
-            correlations = self.design.rmatvec_of(columns, flat)
-            self.passes += len(blocks) / len(self.outside)
-        else:
-            correlations = self.design.rmatvec(flat)[columns]
-            self.passes += 1
-        by_lam = np.ascontiguousarray(correlations.reshape(-1, count, tasks).transpose(1, 0, 2)).reshape(
-            count, -1
-        )
-        return term.select(term.units_of(blocks)).scores(by_lam).reshape(count, -1)
+        term.nonzero_blocks(curvatures if tasks == 1 else curvatures.repeat(tasks)),
+        term.free_blocks(),
+        np.empty(1),
+        np.zeros(2),
+        np.zeros(2),
+        np.empty((2, residual.size)),
+        np.empty((2, count)),
+        term.sensitivities(curvatures),
+        first[:0] if errors is None else term.sensitivities(errors**2),
+        np.empty(residual.size),
+        np.empty(count + 1, np.int64),
+        np.empty(count + 1),
+        np.empty(count * batch),
+        np.empty((batch + 1, 4)),
+        np.zeros(1, _STATE)[0],
+    )
+    _begin(watch, first, residual, problem.fit.weights)
+    return watch
 
 
 @kernel
-def _extrapolate(before: Floats, last: Floats, stride: float, out: Floats) -> None:
-    for j in range(len(out)):
-        out[j] = last[j] + stride * (last[j] - before[j])
-
-
-@kernel
-def _count_above(scores: Floats, outside: Mask, floor: float) -> int:
-    count = 0
+def _begin(watch: Watch, scores: Floats, residual: Floats, weights: Floats) -> None:
+    for k in range(len(residual)):
+        for i in range(len(weights)):
+            watch.metric[k * len(weights) + i] = 1 / (weights[i] + TINY)
+            watch.residuals[0, k * len(weights) + i] = residual[k, i]
     for j in range(len(scores)):
-        count += (scores[j] > floor) & outside[j]
+        watch.scores[0, j], watch.lams[0] = scores[j], max(watch.lams[0], scores[j])
+    watch.state["passes"] = 1.0
+
+
+@kernel
+def open_pass(watch: Watch, lam: float, residual: Floats, cost: float) -> int:
+    """Note a pass that costs this share of one over X. Returns the row of `scores` for it to fill."""
+    state, square = watch.state, 0.0
+    if lam < watch.lams[state["last"]]:
+        state["before"], state["last"] = state["last"], 1 - state["last"]
+    row: int = state["last"]
+    for k in range(len(residual)):
+        kept, metric = watch.residuals[row, k * residual.shape[1] :], watch.metric[k * residual.shape[1] :]
+        for i in range(residual.shape[1]):
+            kept[i] = residual[k, i]
+            square += residual[k, i] * metric[i] * residual[k, i]
+    watch.lams[row], watch.norms[row], state["stale"] = lam, math.sqrt(square), False
+    state["passes"] += cost
+    return row
+
+
+@inlined
+def stride_to(watch: Watch, lam: float) -> float:
+    """How far to extrapolate the last two passes, to expect the scores at `lam`."""
+    last, before = watch.lams[watch.state["last"]], watch.lams[watch.state["before"]]
+    return min((last - lam) / (before - last), FARTHEST) if lam < last < before else 0.0
+
+
+@inlined
+def forecast(before: Floats, last: Floats, stride: float, j: int) -> float:
+    return last[j] + stride * (last[j] - before[j])  # type: ignore[no-any-return]
+
+
+@kernel
+def list_above(watch: Watch, stride: float, floor: float) -> int:
+    """List the outside blocks whose forecast is above `floor`, marked with it, and say how many."""
+    state, count = watch.state, np.uint64(0)
+    found, marks = watch.found[state["waiting"] :], watch.marks
+    for first in range(0, len(watch.outside), CHUNK):
+        span = slice(first, first + CHUNK)
+        before, last = watch.scores[state["before"]][span], watch.scores[state["last"]][span]
+        free, above = watch.outside[span], 0
+        for j in range(len(free)):
+            above += (forecast(before, last, stride, j) > floor) & free[j]
+        for j in range(len(free) if above else 0):
+            found[count], marks[count] = first + j, forecast(before, last, stride, j)
+            count += np.uint64((marks[count] > floor) & free[j])
+    return np.int64(count)  # type: ignore[return-value]
+
+
+@kernel
+def summon(watch: Watch, listed: int, most: int) -> int:
+    """Of the `listed` blocks, up to `most` with the highest marks become waiting ones. Says how many."""
+    found = watch.found[watch.state["waiting"] :][:listed]
+    count = keep_highest(found, watch.marks[:listed], most) if most > 0 else 0
+    for block in found[:count]:
+        watch.outside[block] = False
+    watch.state["waiting"] += count
     return count
 
 
 @kernel
-def _top(scores: Floats, outside: Mask, floor: float, most: int, found: Ints, found_scores: Floats) -> int:
-    count = 0
-    for first in range(0, len(scores), CHUNK):
-        chunk, free = scores[first : first + CHUNK], outside[first : first + CHUNK]
-        for j in range(len(chunk) if _count_above(chunk, free, floor) else 0):
-            found[np.uint64(count)], found_scores[np.uint64(count)] = first + j, chunk[j]
-            count += (chunk[j] > floor) & free[j]
-    return keep_highest(found[:count], found_scores[:count], most)
+def summon_above(watch: Watch, floor: float, most: int) -> int:
+    """`summon`, by the scores of the last pass."""
+    return summon(watch, list_above(watch, 0.0, floor), most)
 
 
 @kernel
-def _mix(first: Floats, second: Floats, residuals: Floats, metric: Floats, out: Floats) -> None:
-    """For each residual: the non-negative least-squares a and b, and ‖e‖."""
-    for row in range(len(residuals)):
-        residual = residuals[row]
-        ff = fs = ss = fr = sr = 0.0
-        for i in range(len(residual)):
-            f, s = first[i] * metric[i], second[i] * metric[i]
-            ff, fs, ss = ff + f * first[i], fs + f * second[i], ss + s * second[i]
-            fr, sr = fr + f * residual[i], sr + s * residual[i]
-        apart = ff - fs * (fs / ss)
-        a = max((fr - fs * (sr / ss)) / apart, 0.0) if apart > 1e-12 * ff else 0.0
-        b = max((sr - a * fs) / ss, 0.0) if ss > 0 else 0.0
-        error = 0.0
-        for i in range(len(residual)):
-            e = residual[i] - a * first[i] - b * second[i]
-            error += e * metric[i] * e
-        out[row, 0], out[row, 1], out[row, 2] = a, b, math.sqrt(error)
-
-
-@kernel
-def _bound(
-    before: Pass, last: Pass, sensitivities: Floats, blurs: Floats, mixes: Floats, lams: Floats, out: Floats
-) -> None:
-    """Count for each block the λ at which its bound fails, a stretch that fits the cache at a time."""
-    for start in range(0, len(out), 16 * CHUNK):
-        span = slice(start, start + 16 * CHUNK)
-        older, newer, failures = before.scores[span], last.scores[span], out[span]
-        by_error, by_blur = sensitivities[span], blurs[span]
+def list_doubts(watch: Watch, lams: Floats, residuals: Floats) -> int:
+    """List the outside blocks that the last two passes cannot clear at every one of `lams`, and say how many."""
+    mixes, loosest, count = watch.mixes[: len(lams)], watch.mixes[-1], np.uint64(0)
+    loosest[:] = 0.0
+    for row in range(len(lams)):
+        _mix(watch, residuals[row].reshape(-1), 1 / lams[row], mixes[row])
+        for t in range(len(loosest)):
+            loosest[t] = loosest[t] if mixes[row, t] <= loosest[t] else mixes[row, t]
+    found, failures = watch.found[watch.state["waiting"] :], watch.marks[:CHUNK]
+    for first in range(0, len(watch.outside), CHUNK):
+        free = watch.outside[first : first + CHUNK]
         failures[:] = 0.0
-        for row in range(len(lams)):
-            a, b, error, lam = mixes[row, 0], mixes[row, 1], mixes[row, 2], lams[row]
-            blur = a * before.blur + b * last.blur
-            for j in range(len(failures)):
-                failures[j] += (
-                    not a * older[j] + b * newer[j] + error * by_error[j] + blur * by_blur[j] <= lam
-                )
+        if not _count_failures(watch, first, loosest, failures[: len(free)]):
+            continue
+        if len(lams) > 1:
+            failures[:] = 0.0
+            for mix in mixes:
+                _count_failures(watch, first, mix, failures[: len(free)])
+        for j in range(len(free)):
+            found[count] = first + j
+            count += np.uint64((failures[j] > 0) & free[j])
+    return np.int64(count)  # type: ignore[return-value]
+
+
+@inlined
+def _mix(watch: Watch, residual: Floats, scale: float, out: Floats) -> None:
+    """The non-negative least-squares a and b, ‖e‖, and the norm that the passes' errors go by, all scaled."""
+    before, last, metric = watch.state["before"], watch.state["last"], watch.metric
+    first, second = watch.residuals[before], watch.residuals[last]
+    ff = fs = ss = fr = sr = 0.0
+    for i in range(len(residual)):
+        f, s = first[i] * metric[i], second[i] * metric[i]
+        ff, fs, ss = ff + f * first[i], fs + f * second[i], ss + s * second[i]
+        fr, sr = fr + f * residual[i], sr + s * residual[i]
+    apart = ff - fs * (fs / ss)
+    a = max((fr - fs * (sr / ss)) / apart, 0.0) if apart > 1e-12 * ff else 0.0
+    b = max((sr - a * fs) / ss, 0.0) if ss > 0 else 0.0
+    error = 0.0
+    for i in range(len(residual)):
+        e = residual[i] - a * first[i] - b * second[i]
+        error += e * metric[i] * e
+    blur = (a * watch.norms[before] + b * watch.norms[last]) * (len(watch.blurs) > 0)
+    out[0], out[1], out[2], out[3] = scale * a, scale * b, scale * math.sqrt(error), scale * blur
+
+
+@inlined
+def _count_failures(watch: Watch, first: int, mix: Floats, out: Floats) -> int:
+    """Add one for each block, from `first` on, whose bound is above one."""
+    older, newer = watch.scores[watch.state["before"], first:], watch.scores[watch.state["last"], first:]
+    by_error, by_blur = watch.sensitivities[first:], watch.blurs if len(watch.blurs) else watch.sensitivities
+    a, b, error, blur, by_blur, total = mix[0], mix[1], mix[2], mix[3], by_blur[first:], 0
+    for j in range(len(out)):
+        fails = not a * older[j] + b * newer[j] + error * by_error[j] + blur * by_blur[j] <= 1
+        out[j], total = out[j] + fails, total + fails
+    return total

@@ -3,7 +3,9 @@
 import math
 from typing import Any, NamedTuple
 
-from ...problems.arrays import Floats
+import numpy as np
+
+from ...problems.arrays import Floats, Ints
 from ...problems.jit import kernel, kernel_type
 from ...problems.penalties.separable import largest_entry, total_cost, total_surplus, worst_breach
 
@@ -75,3 +77,17 @@ def quadratic_gap(
         shrink = lam / norm
         gap = min((1 - shrink) ** 2 * loss + cost - shrink * aligned, gap if surplus > 0 else math.inf)
     return max(gap, 0.0)
+
+
+@kernel
+def relate(
+    gaps: Floats, scale: float, tol: float, coef: Floats, columns: Ints, curvatures: Floats, means: Floats
+) -> None:
+    """Make the gaps relative, or NaN if the rounding of a Gram matrix or of running sums could be hiding them."""
+    reach = size = largest = 0.0
+    for q, j in enumerate(columns):
+        norm = math.sqrt(curvatures[j] + means[j] ** 2)
+        for k in range(coef.shape[1]):
+            reach, size, largest = reach + abs(coef[q, k]) * norm, size + abs(coef[q, k]), max(largest, norm)
+    for i in range(len(gaps)):
+        gaps[i] = gaps[i] / scale if 1e-15 * reach * size * largest < 0.01 * tol * scale else np.nan

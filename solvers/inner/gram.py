@@ -30,12 +30,12 @@ class GrowingGram:
     def keep(self, columns: Ints) -> Ints:
         """Keep these columns, in increasing order. Returns each old column's new place, or −1."""
         places = np.empty(self.size, np.int64)
-        self.size = _compress(self.buffer, columns, places)
+        self.size = compress(self.buffer, columns, places)
         return places
 
 
 @kernel
-def _compress(gram: Floats, columns: Ints, places: Ints) -> int:
+def compress(gram: Floats, columns: Ints, places: Ints) -> int:
     size = len(columns)
     while size and columns[size - 1] >= len(places):
         size -= 1

@@ -7,9 +7,9 @@ import pytest
 from gapbench.problems import L1, ElasticNet, GroupLasso, Logistic, Problem, certify
 from gapbench.problems.data import generate
 from gapbench.problems.designs import threads
-from gapbench.problems.designs.sketch import sketch_of
+from gapbench.problems.designs.sketch import estimates, sketch_of
 from gapbench.solvers import lambda_grid, solve, solve_path
-from gapbench.solvers.fast import watch
+from gapbench.solvers.fast import lookout
 from gapbench.solvers.inner.gram import GramByRows, GrowingGram
 from gapbench.solvers.inner.ranking import keep_highest
 from hypothesis import given, settings
@@ -84,7 +84,7 @@ def test_a_sketch_stays_within_its_bound_even_for_the_worst_residual(layout, sha
     problem, X, _ = centred(layout, *shape, seed=1)
     (design, _, curvatures, _), weights = problem.centred, problem.fit.weights
     sketch = sketch_of(design, curvatures, weights)
-    errors = sketch.rmatvec(np.eye(len(X))).T - X
+    errors = estimates(sketch, np.eye(len(X))).T - X
     assert (np.sqrt(weights @ errors**2) <= sketch.errors).all()
     assert np.median(sketch.errors / (np.sqrt(curvatures) + 1e-300)) < 0.1
 
@@ -97,8 +97,10 @@ def test_a_sketch_stays_within_its_bound_even_for_the_worst_residual(layout, sha
 )
 def test_answers_found_through_a_sketch_pass_the_certificate(monkeypatch, order, options):
     made = []
-    monkeypatch.setattr(watch, "SKETCH_FROM", 0)
-    monkeypatch.setattr(watch, "sketch_of", lambda *arguments: made.append(sketch_of(*arguments)) or made[-1])
+    monkeypatch.setattr(lookout, "SKETCH_FROM", 0)
+    monkeypatch.setattr(
+        lookout, "sketch_of", lambda *arguments: made.append(sketch_of(*arguments)) or made[-1]
+    )
     data = generate("ar1", n=60, p=1500, order=order, response="labels" if "loss" in options else "gaussian")
     problem = Problem(data.X, data.y, **options)
     path = solve_path(problem, lambda_grid(problem, 40))
@@ -121,7 +123,7 @@ def test_a_tall_path_and_a_warm_start_need_only_some_gram_rows(penalty):
 def test_threads_do_not_change_the_answer(monkeypatch, layout):
     data = generate("ar1", n=50, p=3500)
     problem = Problem(LAYOUTS[layout](data.X), data.y)
-    monkeypatch.setattr(watch, "SKETCH_FROM", 0)
+    monkeypatch.setattr(lookout, "SKETCH_FROM", 0)
     monkeypatch.setattr(threads, "WORTH_SHARING", 0)
     paths = []
     for count in 1, 2:

@@ -1,30 +1,31 @@
 """Least squares on a working set: the active-set method or coordinate descent, whichever is cheaper."""
 
-import math
-
 import numpy as np
 
 from ....problems import Problem
 from ....problems.arrays import Floats, Ints
 from ....problems.designs import DenseDesign
-from ....problems.jit import kernel
 from ....problems.penalties.elastic_net import NetTerm
 from ...inner.descent.models import compact
 from ...inner.exact import active_set
+from ...inner.gap import relate
 from ...inner.gram import GramByRows, GrowingGram
 from ..plan import MAX_GRAM_COLUMNS, ROUND_OVERHEAD, Plan, sweep_cost
-from ..restricted import Restricted, Solutions
+from ..restricted import Restricted, Solutions, depth
 from .by_active_set import ByActiveSet
 from .by_descent import ByDescent
 from .costs import rows_beat_a_working_set, wants_gram
 
 
+def row_weights(problem: Problem) -> Floats:
+    """Just one, if they are all equal."""
+    return problem.fit.weights[:1] if problem.sample_weight is None else compact(problem.fit.weights)
+
+
 class LeastSquares(Restricted):
     def __init__(self, problem: Problem, plan: Plan) -> None:
         super().__init__(problem, plan)
-        self.weights = (
-            problem.fit.weights[:1] if problem.sample_weight is None else compact(problem.fit.weights)
-        )
+        self.weights = row_weights(problem)
         self.gram = GrowingGram(self.weights)
         self.gram_by_rows: GramByRows | None = None
         self.by_active_set = ByActiveSet()
@@ -32,6 +33,7 @@ class LeastSquares(Restricted):
         design = problem.centred.design
         by_rows = self.can_be_exact or (plan.gram is None and problem.term.has_entries())
         self._by_rows = by_rows and isinstance(design, DenseDesign) and design.gram_cost() > ROUND_OVERHEAD
+        self.can_be_compiled = self.can_be_exact and isinstance(design, DenseDesign)
         self.by_descent = ByDescent(problem)
 
     def _changed(self, kept: Ints | None) -> None:
@@ -49,7 +51,7 @@ class LeastSquares(Restricted):
     def worth_narrowing(self, lams: Floats) -> bool:
         if not self._by_rows:
             return super().worth_narrowing(lams)
-        return not rows_beat_a_working_set(self.problem.centred.design, len(lams), self.depth(lams))
+        return not rows_beat_a_working_set(self.problem.centred.design, len(lams), depth(self.problem, lams))
 
     def cover(self, start: Floats | None) -> None:
         super().cover(start)
@@ -83,7 +85,7 @@ class LeastSquares(Restricted):
         problem = self.problem
         if problem.convex and self.provable(lams[-1]):
             _, means, curvatures, _ = problem.centred
-            _relate(gaps, problem.scale, tol, coefs[-1], self.columns, curvatures, means)
+            relate(gaps, problem.scale, tol, coefs[-1], self.columns, curvatures, means)
         elif problem.convex:
             gaps[:] = np.nan
         return Solutions(coefs, self.intercept[None].repeat(count, 0), gaps)
@@ -96,17 +98,3 @@ class LeastSquares(Restricted):
         residuals *= -self.weights
         residuals += self.problem.null.residual
         return residuals
-
-
-@kernel
-def _relate(
-    gaps: Floats, scale: float, tol: float, coef: Floats, columns: Ints, curvatures: Floats, means: Floats
-) -> None:
-    """Make the gaps relative, or NaN if the rounding of a Gram matrix or of running sums could be hiding them."""
-    reach = size = largest = 0.0
-    for q, j in enumerate(columns):
-        norm = math.sqrt(curvatures[j] + means[j] ** 2)
-        for k in range(coef.shape[1]):
-            reach, size, largest = reach + abs(coef[q, k]) * norm, size + abs(coef[q, k]), max(largest, norm)
-    for i in range(len(gaps)):
-        gaps[i] = gaps[i] / scale if 1e-15 * reach * size * largest < 0.01 * tol * scale else np.nan
