@@ -25,7 +25,7 @@ _OPTIONS: dict[str, Any] = {
     "_nrt": False,
     "no_cfunc_wrapper": True,
 }
-_INLINED: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True, **_OPTIONS}
+_INLINED: Any = {"forceinline": True, "no_cpython_wrapper": True, **_OPTIONS}
 _PACKAGE = __name__.partition(".")[0] + "."
 _CONFIG: Any = numba.config
 _METHODS: dict[str, dict[type, Any]] = {}
@@ -76,7 +76,7 @@ def inlined(function: Function) -> Function:
 
 def either(function: Function) -> Function:
     """Runs as Python when Python calls it, and is compiled when a kernel does."""
-    return cast(Function, register_jitable(**_INLINED)(function))
+    return register_jitable(**_INLINED)(function)
 
 
 def by_order(by_column: Function, by_row: Function) -> Function:
@@ -85,7 +85,7 @@ def by_order(by_column: Function, by_row: Function) -> Function:
     def either_order(X: Any, *others: Any) -> Any:
         return (by_column if X.flags.f_contiguous else by_row)(X, *others)
 
-    @overload(either_order, jit_options=_INLINED, strict=False)  # type: ignore[untyped-decorator]
+    @overload(either_order, jit_options=_INLINED, strict=False)
     def _(X: Any, *others: Any) -> Any:
         chosen = by_column if X.layout == "F" else by_row
         return lambda X, *others: chosen(X, *others)

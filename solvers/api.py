@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..problems import Problem, certify
-from ..problems.arrays import Floats, as_finite, as_number
+from ..problems.arrays import Floats, Ints, as_finite, as_number
+from ..problems.jit import kernel
 from ..problems.memory import mostly_zeros
 from .catalog import find_solver
 from .deadline import TimeLimit, out_of_time
@@ -136,7 +137,11 @@ def _collect(problem: Problem, lams: Floats, tol: float, stretches: Iterator[Str
     gaps, seconds = np.empty(count), np.empty(count)
     for stretch in stretches:
         rows = slice(done, done := done + len(stretch.coefs))
-        coefs[rows, slice(None) if stretch.columns is None else stretch.columns] = stretch.coefs
+        if trusted and stretch.columns is not None:
+            given = stretch.coefs.reshape(len(stretch.coefs), len(stretch.columns), -1)
+            _scatter(given, stretch.columns, coefs.reshape(count, problem.n_features, -1)[rows])
+        else:
+            coefs[rows, slice(None) if stretch.columns is None else stretch.columns] = stretch.coefs
         intercepts[rows], seconds[rows] = stretch.intercepts, time.perf_counter() - began
         gaps[rows] = stretch.gaps if trusted and stretch.gaps is not None else np.nan
     if done < count:
@@ -147,6 +152,16 @@ def _collect(problem: Problem, lams: Floats, tol: float, stretches: Iterator[Str
             gaps[i] = certify(problem, lams[i], coefs[i], intercepts[i]).gap
             converged &= bool(gaps[i] <= tol)
     return Path(lams, coefs, intercepts, gaps, seconds, converged)
+
+
+@kernel
+def _scatter(coefs: Floats, columns: Ints, out: Floats) -> None:
+    """Zeros are skipped, so that their pages stay untouched."""
+    for row in range(len(coefs)):
+        for q, j in enumerate(columns):
+            for k in range(coefs.shape[2]):
+                if coefs[row, q, k] != 0:
+                    out[row, j, k] = coefs[row, q, k]
 
 
 def _warn(solver: Solver, problem: Problem, gap: float, tol: float) -> None:

@@ -83,9 +83,9 @@ _NO_COLUMNS = ByColumn(_NO_CODES, _NOTHING[0], _NOTHING[0], _NO_SINGLES[0])
 _NO_ROWS = ByRow(_NO_CODES, _NOTHING, _NOTHING[0], _NOTHING[0], _NO_SINGLES, _NO_SINGLES[0])
 
 
-def no_sketch(design: DenseDesign) -> Sketch:
-    """An empty one of the type that this design's would have, so that a kernel is compiled only once."""
-    return _NO_COLUMNS if design.X.flags.f_contiguous else _NO_ROWS
+def no_sketch(X: Floats) -> Sketch:
+    """An empty one of the type that X's would have, so that a kernel is compiled only once."""
+    return _NO_COLUMNS if X.flags.f_contiguous else _NO_ROWS
 
 
 def sketch_of(design: DenseDesign, curvatures: Floats, weights: Floats) -> Sketch:

@@ -141,6 +141,9 @@ class GroupTerm(Separable):
     def nonzero_blocks(self, coef: Floats) -> Mask:
         return np.logical_or.reduceat(coef.ravel()[self.units.members] != 0, self.units.starts[:-1])
 
+    def block_count(self) -> int:
+        return self.units.length()  # type: ignore[no-any-return]
+
     def by_block(self, per_unit: Floats) -> Floats:
         return per_unit
 

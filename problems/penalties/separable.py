@@ -81,19 +81,18 @@ class Separable(Term):
         """For each unit, a bound on the operator norm of its columns, given their mean squares."""
         return np.sqrt(curvatures if self.tasks == 1 else curvatures.repeat(self.tasks))
 
+    def block_count(self) -> int:
+        return self.units.length() // self.tasks  # type: ignore[no-any-return]
+
     def scores(self, correlations: Floats, slacks: Floats = NO_SLACK) -> Floats:
-        """Each block's entry λ, for one row of flat correlations after another."""
-        entries = np.empty((len(correlations), self.units.length()))
-        _fill_entries(self.units, correlations, slacks, entries)
-        return self.by_block(entries.ravel())
+        """Each block's entry λ, given flat correlations."""
+        scores = np.empty(self.block_count())
+        fill_scores(self.units, correlations, slacks, scores)
+        return scores
 
     def highest_scores(self, correlations: Floats, radius: float, curvatures: Floats) -> Floats:
         """For each block, the most that its entry λ can be when the residual moves by `radius`."""
-        return self.scores(correlations.reshape(1, -1), radius * self.unit_norms(curvatures))
-
-    def sensitivities(self, curvatures: Floats) -> Floats:
-        """How fast each block's entry λ can rise as the residual moves."""
-        return self.highest_scores(np.zeros(len(curvatures) * self.tasks), 1.0, curvatures)
+        return self.scores(correlations.ravel(), radius * self.unit_norms(curvatures))
 
     def free_blocks(self) -> Mask:
         """Which blocks are unpenalised."""
@@ -183,8 +182,12 @@ def stop_at_zero(units: Any, guess: Floats, coef: Floats) -> None:
 
 
 @kernel
-def _fill_entries(units: Any, correlations: Floats, slacks: Floats, out: Floats) -> None:
-    for i in range(len(out)):
-        row, entries = correlations[i], out[i]
-        for u in range(len(entries)):
-            entries[u] = units.entry(u, row, slacks[u] if len(slacks) else 0.0)
+def fill_scores(units: Any, correlations: Floats, slacks: Floats, out: Floats) -> None:
+    """The highest entry λ among each block's units."""
+    each = units.length() // len(out)
+    for block in range(len(out) if each == 1 else 0):  # apart, so that it vectorises
+        out[block] = units.entry(block, correlations, slacks[block] if len(slacks) else 0.0)
+    for block in range(len(out) if each > 1 else 0):
+        out[block] = 0.0
+        for u in range(block * each, (block + 1) * each):
+            out[block] = max(out[block], units.entry(u, correlations, slacks[u] if len(slacks) else 0.0))

@@ -10,6 +10,7 @@ from ...problems import Problem
 from ...problems.arrays import Floats, Ints, Mask
 from ...problems.designs import Design
 from ...problems.penalties import Separable
+from .lookout import Lookout
 from .plan import MAX_GRAM_COLUMNS, ROUND_OVERHEAD, Plan
 
 STEP_RATIO = 0.24
@@ -19,7 +20,7 @@ class Solutions(NamedTuple):
     """A row per λ."""
 
     coefs: Floats
-    intercepts: Floats
+    intercepts: Floats  # or one row for all
     gaps: Floats  # relative, on the working set; NaN where only the certificate can tell
 
 
@@ -28,6 +29,8 @@ def depth(problem: Problem, lams: Floats) -> float:
 
 
 class Restricted(ABC):
+    lookout: Lookout  # for the blocks outside, if there are any
+
     def __init__(self, problem: Problem, plan: Plan) -> None:
         assert isinstance(problem.term, Separable)
         self.problem, self.plan, self.whole_term = problem, plan, problem.term
@@ -86,7 +89,7 @@ class Restricted(ABC):
     def step_ratio(self) -> float:
         """The least ratio of λ to the last one. Near the rank, columns replace one another, and need shorter steps."""
         crowded = 4 * np.count_nonzero(self.coef) > self.problem.n_samples > 300
-        return STEP_RATIO**0.5 if crowded else STEP_RATIO  # type: ignore[no-any-return]
+        return STEP_RATIO**0.5 if crowded else STEP_RATIO
 
     def attempt(self, lams: Floats, tol: float, aim: float) -> tuple[float, Floats]:
         """`solve`, on the way to `aim`. Returns the first gap and the residuals."""

@@ -2,24 +2,22 @@
 
 A far λ is approached in steps. Along a path, several λ are solved together and checked together.
 
-`play` is compiled if its part and lookout are kernel types, and otherwise runs as Python. A part is the problem on
-the working set; `Restricted` lists what it offers, and `Lookout` what a lookout does.
+`play` is compiled if its part, the problem on the working set, is a kernel type; otherwise it runs as Python.
+`Restricted` shows what a part offers.
 """
 
 import math
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from ...problems.arrays import Floats, Ints, Mask
 from ...problems.jit import either, kernel
-from .watch import Watch, forecast, list_above, list_doubts, open_pass, stride_to, summon, summon_above
+from .watch import Watch, forecast, level, list_above, list_doubts, open_pass, stride_to, summon, summon_above
 
 ROUGH_TOL = 1e-2  # for the steps towards a far λ
-NEAR = 0.92  # a block scoring this share of λ is likely to enter
-NEARLY = 0.95  # and this share comes in with the violators
-MARGIN = 2.0  # blocks admitted for each that is expected to violate
-REACH = 0.6  # a batch of λ spans at most this ratio
+NEAR = 0.95  # a block scoring this share of λ is likely to enter
+STAY = 0.92  # and one scoring this share is not dropped
+MARGIN = 1.5  # blocks admitted for each that is expected to violate
+REACH = 0.7  # a batch of λ spans at most this ratio
 SLACK = 1 + 1e-12  # a score this close to λ is rounding: a duplicate of an active column, say
 SKETCH_SLACK = 1.02  # a sketch's score above this is taken for a violator; below, the exact one decides
 WORTH_PICKING = 0.6  # of a pass: doubtful blocks that cost more are left to a scan
@@ -33,12 +31,11 @@ class Rules(NamedTuple):
     longest_batch: int
     check_cost: float  # of a round, apart from solving
     take_cost: float  # as in `Design`
-    scan_cost: float  # as a share of a pass
 
 
-def play(watch: Watch, lookout: Any, part: Any, rules: Rules, lams: Floats, rounds: int) -> int:
+def play(watch: Watch, part: Any, rules: Rules, lams: Floats, rounds: int) -> int:
     """Play up to so many rounds, until one finishes the first few `lams`. Says how many, or that the part is FULL."""
-    state = watch.state
+    state, lookout = watch.state, part.lookout
     for _ in range(rounds):
         count, rough, batch = 1, True, lams[:1]
         if not state["stale"]:
@@ -46,7 +43,7 @@ def play(watch: Watch, lookout: Any, part: Any, rules: Rules, lams: Floats, roun
             count = _choose_batch(
                 watch, rules, lams, part.step_ratio(), part.solve_cost() if len(support) else 0.0
             )
-            batch = lams[:count] if count else watch.step
+            batch = lams[:count] if count else state["step"][:]
             dropping, crowded = _prepare(watch, rules, batch[-1], inside, support)
             if dropping:
                 part.keep(support)
@@ -57,7 +54,7 @@ def play(watch: Watch, lookout: Any, part: Any, rules: Rules, lams: Floats, roun
             rough = count == 0 or (crowded and len(lams) == 1)
         gap, residuals = part.attempt(batch, max(rules.tol, ROUGH_TOL) if rough else rules.tol, lams[0])
         if count == 0 or state["stale"] or (rough and not gap <= rules.tol):
-            scan(watch, lookout, rules, batch[0], residuals[0])
+            scan(watch, lookout, batch[0], residuals[0])
         else:
             passed = _check(watch, lookout, rules, batch, residuals, part.census()[1], len(lams))
             if passed:
@@ -65,19 +62,16 @@ def play(watch: Watch, lookout: Any, part: Any, rules: Rules, lams: Floats, roun
     return 0
 
 
-play_compiled = kernel(play)
-
-
 @kernel
 def _choose_batch(watch: Watch, rules: Rules, lams: Floats, step_ratio: float, solve_cost: float) -> int:
-    """How many of `lams` to solve next. None, if a step towards them comes first, which is left in `watch.step`.
+    """How many of `lams` to solve next. None, if a step towards them comes first, which is left in the state.
 
     More λ at a time share a pass, but lose more work to an unforeseen violator.
     """
-    level = watch.lams[watch.state["last"]]
-    if lams[0] < step_ratio * level:
-        steps = math.ceil(math.log(lams[0] / level) / math.log(step_ratio))
-        watch.step[0] = level * (lams[0] / level) ** (1 / steps)
+    last = level(watch)
+    if lams[0] < step_ratio * last:
+        steps = math.ceil(math.log(lams[0] / last) / math.log(step_ratio))
+        watch.state["step"][0] = last * (lams[0] / last) ** (1 / steps)
         return 0
     longest = min(3 * math.sqrt(rules.check_cost / solve_cost) if solve_cost else 2.0, rules.longest_batch)
     count = 1
@@ -103,9 +97,9 @@ def _prepare(watch: Watch, rules: Rules, lam: float, inside: Ints, support: Mask
     """
     state, quota, stride = watch.state, _quota(rules, support), stride_to(watch, lam)
     before, last, kept = watch.scores[state["before"]], watch.scores[state["last"]], 0
-    state["rounds_here"] = 0 if lam < watch.lams[state["last"]] else state["rounds_here"] + 1
+    state["rounds_here"] = 0 if lam < level(watch) else state["rounds_here"] + 1
     for q, block in enumerate(inside):
-        support[q] |= (forecast(before, last, stride, block) > NEAR * lam) | watch.pinned[block]
+        support[q] |= (forecast(before, last, stride, block) > STAY * lam) | watch.pinned[block]
         kept += support[q]
     # After a few rounds at one λ nothing is dropped, which rules out a cycle.
     dropping = state["rounds_here"] < 3 and len(inside) > 1.3 * quota and 0 < kept < 0.8 * len(inside)
@@ -131,8 +125,8 @@ def admit_waiting(watch: Watch, part: Any, inside: int) -> None:
 
 
 @either
-def scan(watch: Watch, lookout: Any, rules: Rules, lam: float, residual: Floats) -> None:
-    lookout.scan(residual, watch.scores[open_pass(watch, lam, residual, rules.scan_cost)])
+def scan(watch: Watch, lookout: Any, lam: float, residual: Floats) -> None:
+    lookout.scan(residual, watch.scores[open_pass(watch, lam, residual)])
 
 
 @either
@@ -141,20 +135,20 @@ def _check(
 ) -> int:
     """How many of the first `lams` have no violator outside. The violators are left waiting."""
     passed = count = len(lams)
-    quota, sketched, blocks = _quota(rules, support), len(watch.blurs) > 0, len(watch.outside)
+    quota, sketched, blocks = _quota(rules, support), watch.state["sketched"], len(watch.outside)
     floor, violated = (SKETCH_SLACK if sketched else SLACK) * lams[-1], False
     hopeful = count == ahead and watch.state["passes"] > 1 and not sketched
     doubts = list_doubts(watch, lams, residuals) if hopeful else blocks
     if doubts * rules.take_cost >= WORTH_PICKING * blocks:
-        scan(watch, lookout, rules, lams[-1], residuals[-1])
+        scan(watch, lookout, lams[-1], residuals[-1])
         violated = list_above(watch, 0.0, floor) > 0
         passed -= violated
         count -= violated or not sketched  # the scan has settled the last λ
         doubts = list_doubts(watch, lams[:count], residuals[:count]) if count else 0
     if doubts:
-        scores = watch.exact[: doubts * count].reshape(doubts, count)
+        scores = watch.marks[doubts : doubts * (count + 1)].reshape(doubts, count)
         lookout.exact_scores(watch.found[watch.state["waiting"] :][:doubts], residuals[:count], scores)
-        passed = min(passed, _first_failure(watch, rules, lams, scores, quota))
+        passed = min(passed, _first_failure(watch, lams, scores, quota))
     if violated:
         summon_above(watch, floor, quota)
     if ahead > 1:
@@ -163,7 +157,7 @@ def _check(
 
 
 @kernel
-def _first_failure(watch: Watch, rules: Rules, lams: Floats, scores: Floats, quota: int) -> int:
+def _first_failure(watch: Watch, lams: Floats, scores: Floats, quota: int) -> int:
     """`scores` has a row for each listed block. If one exceeds its λ, those that come near are summoned."""
     found, first, near = watch.found[watch.state["waiting"] :], len(lams), 0
     for j in range(len(scores)):
@@ -173,7 +167,7 @@ def _first_failure(watch: Watch, rules: Rules, lams: Floats, scores: Floats, quo
         for i in range(min(first, scores.shape[1]) - 1 if worst > SLACK else -1, -1, -1):
             first = i if scores[j, i] / lams[i] > SLACK else first
         found[near], watch.marks[near] = found[j], worst
-        near += worst > NEARLY
+        near += worst > NEAR
     summon(watch, near, quota * (first < len(lams)))
     watch.state["passes"] += min(len(scores) / len(watch.outside), 1.0)
     return first

@@ -6,9 +6,10 @@ from ...problems import Problem
 from ...problems.arrays import Floats, unknown
 from ..inner.descent.methods import Cycling
 from .family import Rounds, needs_blocks, working_set_solver
+from .lookout import Lookout
 from .plan import Plan
 from .rounds import SLACK, admit_waiting, scan
-from .watch import summon_above
+from .watch import level, summon_above
 from .working_set import WorkingSet
 
 UPDATES = ("naive", "covariance")
@@ -35,15 +36,16 @@ def strong(
 
 
 def _screen_and_check(run: WorkingSet, lams: Floats) -> Rounds:
-    watch, part = run.begin_narrow(), run.general
-    state, everything = watch.state, len(watch.outside)
+    part, watch, lookout = run.use_general_part(), run.begin_watch(1), Lookout(run.problem, None)
+    everything = len(watch.outside)
+    run.take_start(watch)
     for i, lam in enumerate(lams):
         # The rule assumes that no score moves faster than λ; far from the last λ, it keeps the violators.
-        floor = 2 * lam - watch.lams[state["last"]]
+        floor = 2 * lam - level(watch)
         summon_above(watch, floor if floor > 0 else lam, everything)
         while True:
             admit_waiting(watch, part, len(part.blocks))
-            scan(watch, run.lookout, run.rules, lam, part.attempt(lams[i : i + 1], run.tol, lam)[1][0])
+            scan(watch, lookout, lam, part.attempt(lams[i : i + 1], run.tol, lam)[1][0])
             if not summon_above(watch, SLACK * lam, everything):
                 break
             yield None

@@ -13,102 +13,130 @@ import numpy as np
 
 from ...problems import Problem
 from ...problems.arrays import TINY, Floats, Ints, Mask
-from ...problems.jit import inlined, kernel
+from ...problems.jit import either, inlined, kernel
 from ...problems.penalties import Separable
+from ...problems.penalties.separable import fill_scores
 from ..inner.ranking import keep_highest
 
 CHUNK = 64  # scores that are tested together, since most hold nothing of interest
+SKETCH_COST = 1 / 8  # of a pass
 FARTHEST = 1.5  # a forecast reaches at most this many times the distance between the last two passes
 _STATE = np.dtype(
     [
         ("last", np.int64),  # the row of the latest pass
         ("before", np.int64),  # and of the one at a higher λ; at first the same
+        ("lams", np.float64, 2),  # of those passes, by row
+        ("norms", np.float64, 2),  # of their residuals
+        ("step", np.float64, 1),  # the λ of a step towards a far one
+        ("sketched", np.bool_),
         ("waiting", np.int64),  # blocks that must come in
         ("rounds_here", np.int64),  # since λ last fell
         ("stale", np.bool_),  # a warm start has not been scanned yet
         ("passes", np.float64),  # over X, so far
-    ]
+    ],
+    align=True,
 )
+_METRIC, _SENSITIVITY, _BLUR = 2, 2, 3
 
 
 class Watch(NamedTuple):
     outside: Mask
     pinned: Mask  # never dropped
-    step: Floats  # the one λ of a step towards a far one
-    lams: Floats  # this and the next three have a row for each of two passes
-    norms: Floats  # of the residuals
-    residuals: Floats
-    scores: Floats
-    sensitivities: Floats  # of each score to the residual
-    blurs: Floats  # the same for a pass's error; empty if passes are exact
-    metric: Floats  # of residuals
+    residuals: Floats  # a row for each of two passes, then the metric of residuals
+    scores: Floats  # a row for each of two passes, then their sensitivity to the residual and to a sketch
     found: Ints  # the waiting blocks, then those that a search has listed
-    marks: Floats  # a number for each of those
-    exact: Floats  # scratch for their exact scores
+    marks: Floats  # a number for each listed block, or for each and each λ
     mixes: Floats  # scratch, by λ
     state: Any
 
 
-def watch_over(problem: Problem, batch: int, errors: Floats | None) -> Watch:
-    """At β = 0, with every block outside, and room for `batch` λ. `errors` are those of the sketch, if any."""
-    term, (_, _, curvatures, correlations) = problem.term, problem.centred
+def watch_over(problem: Problem, batch: int, wanted: Mask) -> Watch:
+    """At β = 0, with room for `batch` λ. The unpenalised blocks and the `wanted` ones (if any) are waiting."""
+    term, (_, _, curvatures, correlations), residual = problem.term, problem.centred, problem.null.residual
     assert isinstance(term, Separable)
-    first, residual = term.scores(correlations.reshape(1, -1)), problem.null.residual
-    count, tasks = len(first), term.tasks
+    count = term.block_count()
     watch = Watch(
-        # Constant columns never enter, whatever rounding makes of their correlations.
-        term.nonzero_blocks(curvatures if tasks == 1 else curvatures.repeat(tasks)),
-        term.free_blocks(),
-        np.empty(1),
-        np.zeros(2),
-        np.zeros(2),
-        np.empty((2, residual.size)),
-        np.empty((2, count)),
-        term.sensitivities(curvatures),
-        first[:0] if errors is None else term.sensitivities(errors**2),
-        np.empty(residual.size),
+        np.empty(count, bool),
+        np.empty(count, bool),
+        np.empty((3, residual.size)),
+        np.empty((4, count)),
         np.empty(count + 1, np.int64),
-        np.empty(count + 1),
-        np.empty(count * batch),
+        np.empty(count * (batch + 1) + CHUNK),
         np.empty((batch + 1, 4)),
         np.zeros(1, _STATE)[0],
     )
-    _begin(watch, first, residual, problem.fit.weights)
+    norms, zeros = term.unit_norms(curvatures), np.zeros(correlations.size)
+    _begin(watch, term.units, correlations, norms, zeros, residual, problem.fit.weights, wanted)
     return watch
 
 
+def allow_for(watch: Watch, term: Separable, errors: Floats) -> None:
+    """Later passes read columns that are off by these norms."""
+    fill_scores(
+        term.units, np.zeros(len(errors) * term.tasks), term.unit_norms(errors**2), watch.scores[_BLUR]
+    )
+    watch.state["sketched"] = True
+    watch.state["passes"] += 1
+
+
 @kernel
-def _begin(watch: Watch, scores: Floats, residual: Floats, weights: Floats) -> None:
+def _begin(
+    watch: Watch,
+    units: Any,
+    correlations: Floats,
+    norms: Floats,
+    zeros: Floats,
+    residual: Floats,
+    weights: Floats,
+    wanted: Mask,
+) -> None:
+    state, each, highest = watch.state, units.length() // len(watch.outside), 0.0
     for k in range(len(residual)):
         for i in range(len(weights)):
-            watch.metric[k * len(weights) + i] = 1 / (weights[i] + TINY)
             watch.residuals[0, k * len(weights) + i] = residual[k, i]
-    for j in range(len(scores)):
-        watch.scores[0, j], watch.lams[0] = scores[j], max(watch.lams[0], scores[j])
-    watch.state["passes"] = 1.0
+            watch.residuals[_METRIC, k * len(weights) + i] = 1 / (weights[i] + TINY)
+    fill_scores(units, correlations.reshape(-1), norms[:0], watch.scores[0])
+    fill_scores(units, zeros, norms, watch.scores[_SENSITIVITY])
+    for block in range(len(watch.outside)):
+        # Constant columns never enter, whatever rounding makes of their correlations.
+        watch.outside[block], watch.pinned[block] = norms[block * each] > 0, units.weights[block * each] == 0
+        highest = watch.scores[0, block] if watch.scores[0, block] > highest else highest
+        if (watch.pinned[block] or (len(wanted) and wanted[block])) and watch.outside[block]:
+            watch.found[state["waiting"]], watch.outside[block] = block, False
+            state["waiting"] += 1
+    state["lams"][0], state["passes"] = highest, 1.0
+
+
+@either
+def level(watch: Watch) -> float:
+    """The λ of the last pass."""
+    return watch.state["lams"][watch.state["last"]]  # type: ignore[no-any-return]
 
 
 @kernel
-def open_pass(watch: Watch, lam: float, residual: Floats, cost: float) -> int:
-    """Note a pass that costs this share of one over X. Returns the row of `scores` for it to fill."""
+def open_pass(watch: Watch, lam: float, residual: Floats) -> int:
+    """Note a pass. Returns the row of `scores` for it to fill."""
     state, square = watch.state, 0.0
-    if lam < watch.lams[state["last"]]:
+    if lam < level(watch):
         state["before"], state["last"] = state["last"], 1 - state["last"]
     row: int = state["last"]
     for k in range(len(residual)):
-        kept, metric = watch.residuals[row, k * residual.shape[1] :], watch.metric[k * residual.shape[1] :]
+        kept, metric = (
+            watch.residuals[row, k * residual.shape[1] :],
+            watch.residuals[_METRIC, k * residual.shape[1] :],
+        )
         for i in range(residual.shape[1]):
             kept[i] = residual[k, i]
             square += residual[k, i] * metric[i] * residual[k, i]
-    watch.lams[row], watch.norms[row], state["stale"] = lam, math.sqrt(square), False
-    state["passes"] += cost
+    state["lams"][row], state["norms"][row], state["stale"] = lam, math.sqrt(square), False
+    state["passes"] += SKETCH_COST if state["sketched"] else 1.0
     return row
 
 
 @inlined
 def stride_to(watch: Watch, lam: float) -> float:
     """How far to extrapolate the last two passes, to expect the scores at `lam`."""
-    last, before = watch.lams[watch.state["last"]], watch.lams[watch.state["before"]]
+    last, before = level(watch), watch.state["lams"][watch.state["before"]]
     return min((last - lam) / (before - last), FARTHEST) if lam < last < before else 0.0
 
 
@@ -179,7 +207,7 @@ def list_doubts(watch: Watch, lams: Floats, residuals: Floats) -> int:
 @inlined
 def _mix(watch: Watch, residual: Floats, scale: float, out: Floats) -> None:
     """The non-negative least-squares a and b, ‖e‖, and the norm that the passes' errors go by, all scaled."""
-    before, last, metric = watch.state["before"], watch.state["last"], watch.metric
+    before, last, metric = watch.state["before"], watch.state["last"], watch.residuals[_METRIC]
     first, second = watch.residuals[before], watch.residuals[last]
     ff = fs = ss = fr = sr = 0.0
     for i in range(len(residual)):
@@ -193,7 +221,7 @@ def _mix(watch: Watch, residual: Floats, scale: float, out: Floats) -> None:
     for i in range(len(residual)):
         e = residual[i] - a * first[i] - b * second[i]
         error += e * metric[i] * e
-    blur = (a * watch.norms[before] + b * watch.norms[last]) * (len(watch.blurs) > 0)
+    blur = (a * watch.state["norms"][before] + b * watch.state["norms"][last]) * watch.state["sketched"]
     out[0], out[1], out[2], out[3] = scale * a, scale * b, scale * math.sqrt(error), scale * blur
 
 
@@ -201,8 +229,9 @@ def _mix(watch: Watch, residual: Floats, scale: float, out: Floats) -> None:
 def _count_failures(watch: Watch, first: int, mix: Floats, out: Floats) -> int:
     """Add one for each block, from `first` on, whose bound is above one."""
     older, newer = watch.scores[watch.state["before"], first:], watch.scores[watch.state["last"], first:]
-    by_error, by_blur = watch.sensitivities[first:], watch.blurs if len(watch.blurs) else watch.sensitivities
-    a, b, error, blur, by_blur, total = mix[0], mix[1], mix[2], mix[3], by_blur[first:], 0
+    by_error = watch.scores[_SENSITIVITY, first:]
+    by_blur = watch.scores[_BLUR if watch.state["sketched"] else _SENSITIVITY, first:]
+    a, b, error, blur, total = mix[0], mix[1], mix[2], mix[3], 0
     for j in range(len(out)):
         fails = not a * older[j] + b * newer[j] + error * by_error[j] + blur * by_blur[j] <= 1
         out[j], total = out[j] + fails, total + fails

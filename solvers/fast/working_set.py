@@ -8,139 +8,140 @@ import numpy as np
 
 from ...problems import Problem
 from ...problems.arrays import Floats, Ints
+from ...problems.designs import DenseDesign
 from ...problems.designs.threads import threads_for
+from ...problems.penalties import Separable
 from ..deadline import out_of_time
 from ..interface import Iterate, Stretch
 from ..start import starting_point
 from .glm.reweighted import Reweighted
 from .lookout import Lookout, sketch_for
 from .plan import ROUND_OVERHEAD, Plan
-from .restricted import Restricted, Solutions, depth
-from .rounds import FULL, Rules, play, play_compiled
-from .squares.compiled import CompiledLookout, CompiledPart, compiled_for, grow_compiled
-from .squares.least_squares import LeastSquares
-from .watch import Watch, watch_over
+from .restricted import Restricted, Solutions
+from .rounds import FULL, Rules, play
+from .squares.compiled import CompiledPart, compiled_part, grow_compiled, play_compiled
+from .squares.costs import compiled_rounds_pay
+from .squares.least_squares import LeastSquares, can_be_exact
+from .squares.whole import whole_of
+from .watch import Watch, allow_for, level, watch_over
 
 LONGEST_BATCH = 32  # λs that are solved and checked together
 BATCH_ENTRIES = 4_000_000  # their residuals take at most 32 MB
-SKETCH_COST = 1 / 8  # of a pass
+FEW, FEWEST = 0.65, 10  # blocks that may always come in: this many √p, or that many
+NONE_WANTED = np.empty(0, bool)
 
 
 class WorkingSet:
     """One run. `finish` yields a `Stretch` as λs are finished, and None after other rounds."""
 
+    part: Restricted | CompiledPart
+    coef: Floats | None
+    intercept: Floats | None
+
     def __init__(
         self, problem: Problem, plan: Plan, tol: float, start: tuple[Floats, Any] | None = None
     ) -> None:
-        self.problem, self.tol, self.start = problem, tol, start
-        direct = problem.fit.least_squares and not plan.linearise
-        self.general: Restricted = (LeastSquares if direct else Reweighted)(problem, plan)
-        self.part: Restricted | CompiledPart = self.general
+        self.problem, self.plan, self.tol = problem, plan, tol
+        self.coef, self.intercept = (None, None) if start is None else starting_point(problem, start)
+        self.direct = problem.fit.least_squares and not plan.linearise
         self.watch: Watch | None = None
 
+    def use_general_part(self) -> Restricted:
+        part = self.part = (LeastSquares if self.direct else Reweighted)(self.problem, self.plan)
+        if self.intercept is not None and not self.direct:  # least squares on centred columns knows its own
+            part.intercept = self.intercept
+        return part
+
     def can_narrow(self, lams: Floats) -> bool:
-        return bool(lams[-1] > 0) and self.general.whole_term.has_entries()
+        return bool(lams[-1] > 0) and self.problem.term.has_entries()
 
     def finish(self, lams: Floats, narrow: bool | None = None) -> Iterator[Stretch | None]:
-        if self.can_narrow(lams) and (self.general.worth_narrowing(lams) if narrow is None else narrow):
-            return self._in_rounds(lams)
-        return self._all_at_once(lams, len(lams) if self.problem.n_features <= 1000 and narrow is None else 1)
+        problem, design, chosen = self.problem, self.problem.centred.design, narrow is None
+        if type(design) is DenseDesign and self.direct and can_be_exact(problem, self.plan):
+            narrow = compiled_rounds_pay(design, len(lams)) if chosen else narrow
+            if narrow and self.can_narrow(lams) and threads_for(design.entries) == 1:
+                return self._in_rounds(lams, compiled=True)
+        part = self.use_general_part()
+        if narrow is not False and self.can_narrow(lams) and (narrow or part.worth_narrowing(lams)):
+            return self._in_rounds(lams, compiled=False)
+        return self._all_at_once(part, lams, len(lams) if problem.n_features <= 1000 and chosen else 1)
 
-    def _all_at_once(self, lams: Floats, length: int) -> Iterator[Stretch]:
-        part = self.general
-        part.cover(self._starting_point())
+    def _all_at_once(self, part: Restricted, lams: Floats, length: int) -> Iterator[Stretch]:
+        part.cover(self.coef)
         for done in range(0, len(lams), length):
             part.lams_ahead = len(lams) - done
             yield self.stretch(part.solve(lams[done : done + length], self.tol))
 
-    def _starting_point(self) -> Floats | None:
-        if self.start is None:
-            return None
-        coef, intercept = starting_point(self.problem, self.start)
-        if isinstance(self.part, Reweighted):  # least squares on centred columns knows its intercept
-            self.part.intercept = intercept
-        return coef
-
-    def begin_narrow(self, scans: float = 0.0, batch: int = 1, compiled: bool = False) -> Watch:
-        """Start from the unpenalised blocks and the warm start's, expecting so many scans."""
-        problem, term, coef = self.problem, self.general.whole_term, self._starting_point()
-        design, entries, sketch = (
-            problem.centred.design,
-            problem.null.residual.size,
-            sketch_for(problem, scans),
+    def begin_watch(self, batch: int) -> Watch:
+        term = self.problem.term
+        assert isinstance(term, Separable)
+        self.watch = watch_over(
+            self.problem, batch, NONE_WANTED if self.coef is None else term.nonzero_blocks(self.coef)
         )
-        self.sketch, batch = sketch, max(min(batch, LONGEST_BATCH, BATCH_ENTRIES // entries), 1)
-        watch = self.watch = watch_over(problem, batch, sketch.errors if sketch else None)
-        watch.state["passes"] += sketch is not None
-        blocks = len(watch.outside)
-        self.rules = Rules(
-            self.tol,
-            int(max(10, 0.8 * blocks / math.sqrt(problem.n_features))),
-            2 * blocks if term.smooth_dual else entries,
-            batch,
-            float(design.pass_cost * problem.fit.tasks + ROUND_OVERHEAD),
-            design.take_cost,
-            SKETCH_COST if sketch else 1.0,
-        )
-        self.lookout: Lookout | CompiledLookout = Lookout(problem, term, sketch)
-        wanted = watch.pinned if coef is None else watch.pinned | term.nonzero_blocks(coef)
-        first = (wanted & watch.outside).nonzero()[0]
-        watch.outside[first] = False
-        if compiled:
-            part, lookout = compiled_for(problem, sketch, batch)
-            if part.has_room(len(first)):
-                self.part, self.lookout = part, lookout
-        if len(first):
-            self._take_in(first, coef)
-        return watch
+        return self.watch
 
-    def _take_in(self, blocks: Ints, coef: Floats | None) -> None:
+    def take_start(self, watch: Watch) -> None:
+        """Put a warm start, whose blocks are waiting, into the part."""
+        if self.coef is not None and (count := watch.state["waiting"]):
+            self._take_in(watch.found[:count], self.coef)
+            watch.state["waiting"], watch.state["stale"] = 0, True
+
+    def _take_in(self, blocks: Ints, coef: Floats) -> None:
         if isinstance(self.part, CompiledPart):
             grow_compiled(self.part, blocks)
         else:
             self.part.grow(blocks)
-        if coef is not None:
-            self.part.coef[:] = coef[self.part.columns]
+        self.part.coef[:] = coef[self.part.columns]
 
-    def _in_rounds(self, lams: Floats) -> Iterator[Stretch | None]:
-        problem, general, done = self.problem, self.general, 0
-        pass_cost, warm = problem.centred.design.pass_cost, self.start is not None
-        compiled = (
-            isinstance(general, LeastSquares) and general.can_be_compiled and threads_for(pass_cost) == 1
+    def _in_rounds(self, lams: Floats, compiled: bool) -> Iterator[Stretch | None]:
+        problem, term, design, done = self.problem, self.problem.term, self.problem.centred.design, 0
+        assert isinstance(term, Separable)
+        entries, pass_cost, blocks = problem.null.residual.size, design.pass_cost, term.block_count()
+        batch = max(min(len(lams), LONGEST_BATCH, BATCH_ENTRIES // entries), 1)
+        few = max(FEWEST, int(FEW * blocks / math.sqrt(problem.n_features)))
+        check_cost, rank = (
+            float(pass_cost * term.tasks + ROUND_OVERHEAD),
+            2 * blocks if term.smooth_dual else entries,
         )
-        scans = 1 if warm else 1.5 + depth(problem, lams) * (2 if len(lams) > 9 else 1.1)
-        watch = self.begin_narrow(scans, len(lams), compiled)
-        watch.state["stale"] = warm and len(self.part.coef) > 0
+        rules = Rules(self.tol, few, rank, batch, check_cost, design.take_cost)
+        watch = self.begin_watch(batch)
+        depth = 0.0 if self.coef is not None else math.log(max(level(watch) / lams[-1], 1))
+        if sketch := sketch_for(problem, 1.5 + depth * (2 if len(lams) > 9 else 1.1)):
+            allow_for(watch, term, sketch.errors)
+        if compiled:
+            self.part = compiled_part(whole_of(problem, sketch), batch)
+            if self.coef is not None and not self.part.has_room(watch.state["waiting"]):
+                self.use_general_part()
+        self.take_start(watch)
         while done < len(lams):
-            part, general.lams_ahead = self.part, len(lams) - done
-            if out_of_time() and len(part.coef):
-                here = Solutions(part.coef[None], part.intercept[None], np.array([np.nan]))
-                yield from [self.stretch(here)] * (len(lams) - done)
-                return
+            part = self.part
             if isinstance(part, CompiledPart):
-                rounds = 1 + int(ROUND_OVERHEAD / pass_cost)
-                passed = play_compiled(watch, self.lookout, part, self.rules, lams[done:], rounds)
+                passed = play_compiled(watch, part, rules, lams[done:], 1 + ROUND_OVERHEAD // design.entries)
             else:
-                passed = play(watch, self.lookout, part, self.rules, lams[done:], 1)
+                part.lookout, part.lams_ahead = Lookout(problem, sketch), len(lams) - done
+                passed = play(watch, part, rules, lams[done:], 1)
             if passed == FULL:
                 self._outgrow()
                 continue
             yield self.stretch(part.attempted, passed) if passed else None
             done += passed
+            if done < len(lams) and out_of_time():
+                here = Solutions(part.coef[None], part.intercept[None], np.array([np.nan]))
+                yield from [self.stretch(here)] * (len(lams) - done)
+                return
 
     def _outgrow(self) -> None:
         """Go on with the part that has no limit of size."""
-        blocks, coef, self.general.work = self.part.columns, self._whole_coef(), self.part.work
-        self.part, self.lookout = self.general, Lookout(self.problem, self.general.whole_term, self.sketch)
+        blocks, coef, work = self.part.columns, self._whole_coef(), self.part.work
+        self.use_general_part().work = work
         if len(blocks):
             self._take_in(blocks, coef)
 
     def stretch(self, solutions: Solutions, count: int | None = None) -> Stretch:
-        problem, columns = self.problem, self.part.columns if self.watch else None
-        coefs = solutions.coefs[:count]
-        intercepts = problem.intercepts(coefs, solutions.intercepts[:count], columns)
+        problem, columns, coefs = self.problem, self.part.columns, solutions.coefs[:count]
+        intercepts = problem.intercepts(coefs, solutions.intercepts, columns)
         coefs = coefs if problem.fit.matrix_valued else coefs[:, :, 0]
-        return Stretch(coefs, intercepts, solutions.gaps[:count], columns)
+        return Stretch(coefs, intercepts, solutions.gaps[:count], columns if self.watch else None)
 
     def _whole_coef(self) -> Floats:
         coef = np.zeros((self.problem.n_features, self.problem.fit.tasks))

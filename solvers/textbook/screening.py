@@ -70,7 +70,7 @@ def survivors(problem: Problem, lam: float, coef: Floats, intercept: Floats) -> 
     assert isinstance(term, Separable) and smoothness is not None
     certificate, correlations = examine(problem, lam, coef, intercept)
     if correlations is None:
-        return np.ones(len(term.free_blocks()), bool)
+        return np.ones(term.block_count(), bool)
     radius = math.sqrt(
         2 * smoothness * (certificate.gap + 1e-14) * certificate.scale
     )  # with room for rounding

@@ -98,6 +98,7 @@ def test_a_sketch_stays_within_its_bound_even_for_the_worst_residual(layout, sha
 def test_answers_found_through_a_sketch_pass_the_certificate(monkeypatch, order, options):
     made = []
     monkeypatch.setattr(lookout, "SKETCH_FROM", 0)
+    monkeypatch.setattr(lookout, "SKETCH_ROWS", 0)
     monkeypatch.setattr(
         lookout, "sketch_of", lambda *arguments: made.append(sketch_of(*arguments)) or made[-1]
     )
@@ -124,6 +125,7 @@ def test_threads_do_not_change_the_answer(monkeypatch, layout):
     data = generate("ar1", n=50, p=3500)
     problem = Problem(LAYOUTS[layout](data.X), data.y)
     monkeypatch.setattr(lookout, "SKETCH_FROM", 0)
+    monkeypatch.setattr(lookout, "SKETCH_ROWS", 0)
     monkeypatch.setattr(threads, "WORTH_SHARING", 0)
     paths = []
     for count in 1, 2:

@@ -31,6 +31,16 @@ def rows_beat_a_working_set(design: Design, lams: int, depth: float) -> bool:
     return lams >= 10 or p <= BY_ROWS_WIDTH * depth / math.log(10)
 
 
+def compiled_rounds_pay(design: DenseDesign, lams: int) -> bool:
+    """Whether they beat the Gram matrix of all the columns, or some of its rows."""
+    n, p = design.shape
+    if lams >= 10:
+        return p > (1.5 if p > n else 3) * BY_ROWS_WIDTH
+    if p > n:
+        return design.gram_cost() > ROUND_OVERHEAD
+    return p > (0.8 if design.X.flags.f_contiguous else 1.8) * BY_ROWS_WIDTH
+
+
 def wants_gram(part: "LeastSquares") -> bool:
     assert part.design is not None
     if part.plan.gram is None and part.design.gram_cost() < ROUND_OVERHEAD:

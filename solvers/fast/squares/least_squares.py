@@ -17,6 +17,10 @@ from .by_descent import ByDescent
 from .costs import rows_beat_a_working_set, wants_gram
 
 
+def can_be_exact(problem: Problem, plan: Plan) -> bool:
+    return plan.exact and type(problem.term) is NetTerm and problem.fit.tasks == 1
+
+
 def row_weights(problem: Problem) -> Floats:
     """Just one, if they are all equal."""
     return problem.fit.weights[:1] if problem.sample_weight is None else compact(problem.fit.weights)
@@ -29,11 +33,10 @@ class LeastSquares(Restricted):
         self.gram = GrowingGram(self.weights)
         self.gram_by_rows: GramByRows | None = None
         self.by_active_set = ByActiveSet()
-        self.can_be_exact = plan.exact and isinstance(problem.term, NetTerm) and problem.fit.tasks == 1
+        self.can_be_exact = can_be_exact(problem, plan)
         design = problem.centred.design
         by_rows = self.can_be_exact or (plan.gram is None and problem.term.has_entries())
         self._by_rows = by_rows and isinstance(design, DenseDesign) and design.gram_cost() > ROUND_OVERHEAD
-        self.can_be_compiled = self.can_be_exact and isinstance(design, DenseDesign)
         self.by_descent = ByDescent(problem)
 
     def _changed(self, kept: Ints | None) -> None:
@@ -88,7 +91,7 @@ class LeastSquares(Restricted):
             relate(gaps, problem.scale, tol, coefs[-1], self.columns, curvatures, means)
         elif problem.convex:
             gaps[:] = np.nan
-        return Solutions(coefs, self.intercept[None].repeat(count, 0), gaps)
+        return Solutions(coefs, self.intercept[None], gaps)
 
     def residuals(self, solutions: Solutions) -> Floats:
         assert self.design is not None
