@@ -16,7 +16,7 @@ from ..jit import kernel_type
 from ..simd import LANES, store
 from .base import Design
 from .dense import DenseColumns
-from .products import TILE, six_by_panel
+from .products import CACHED, TILE, six_by_panel
 from .sparse import SparseColumns
 from .sparse_products import column_by_panel
 
@@ -64,7 +64,7 @@ class DenseBlock(NamedTuple):
 
     def by_panel(self, picks: Ints, start: int, panel: Floats, out: Floats) -> None:
         for i in range(0, len(picks), TILE):
-            sums = six_by_panel(self.values, picks[i:], start, panel)
+            sums = six_by_panel(self.values, picks[i:], start, panel, self.values.size > CACHED)
             for r in range(min(TILE, len(picks) - i)):
                 store(out, (i + r) * LANES, sums[r])
 

@@ -16,6 +16,7 @@ from .threads import side_by_side, threads_for
 STRETCH = 128  # entries of each vector at a time, so that a panel stays in the first-level cache
 TILE = 6  # right vectors that meet a panel at once: their sums fill twelve registers
 BLOCK = 100 * TILE  # right vectors at a time, of which a stretch or two fit the second-level cache
+CACHED = 2_000_000  # entries; fetching fewer ahead only slows the arithmetic
 UNWEIGHTED, UNSHIFTED = np.ones(1), np.empty(0)
 
 
@@ -82,10 +83,15 @@ def add_products(
                 i, end = max(stop - LANES, 0), min(block + BLOCK, high, first + stop if upper else high)
                 if block < end:
                     _pack(left, lefts[i:stop], shifts, weights, start, panel[:length], spare)
+                cold = stop == len(lefts) and len(rights) * right.shape[1] > CACHED
                 for j in range(block, end, TILE):
-                    sums = six_by_panel(right, rights[j:], start, panel[:length])
+                    sums = six_by_panel(right, rights[j:], start, panel[:length], cold)
                     for r in range(min(TILE, end - j)):
-                        add_into(out[j + r, first + i : first + stop], sums[r])
+                        row = out[j + r, first + i : first + stop]
+                        if len(row) == LANES:  # a masked store is slow on some processors
+                            store(row, 0, load(row, 0) + sums[r])
+                        else:
+                            add_into(row, sums[r])
 
 
 @inlined
@@ -107,8 +113,8 @@ def _pack(
 
 
 @inlined
-def six_by_panel(values: Floats, picks: Any, start: int, panel: Floats) -> tuple[Any, ...]:
-    """The first six picked rows of `values`, from `start` on, times the panel."""
+def six_by_panel(values: Floats, picks: Any, start: int, panel: Floats, cold: bool) -> tuple[Any, ...]:
+    """The first six picked rows of `values`, from `start` on, times the panel. If `cold`, it fetches ahead."""
     last = len(picks) - 1
     A, B, C = (
         values[picks[0], start:],
@@ -117,16 +123,26 @@ def six_by_panel(values: Floats, picks: Any, start: int, panel: Floats) -> tuple
     )
     D, E = values[picks[min(3, last)], start:], values[picks[min(4, last)], start:]
     F = values[picks[min(5, last)], start:]
-    a = b = c = d = e = f = splat(0.0)
+    rows, zero = (A, B, C, D, E, F), splat(0.0)
+    sums = zero, zero, zero, zero, zero, zero
+    if not cold:
+        for t in range(len(panel)):
+            sums = _add_entry(sums, rows, t, load(panel, t * LANES))
+        return sums
     # Fetch ahead into the next stretch if all of it fits the cache, and else into a later tile.
     later, further = (
         (0, start + STRETCH) if len(values) <= min(BLOCK, values.shape[1] // 4) else (2 * TILE, start)
     )
     for t in range(len(panel)):  # eight steps cross a cache line, so each asks for another of eight rows
         prefetch(values[np.uint64(picks[np.uint64(min(later + t % 8, last))])], further + t)
-        x = load(panel, t * LANES)
-        a, b, c, d, e, f = a + A[t] * x, b + B[t] * x, c + C[t] * x, d + D[t] * x, e + E[t] * x, f + F[t] * x
-    return a, b, c, d, e, f
+        sums = _add_entry(sums, rows, t, load(panel, t * LANES))
+    return sums
+
+
+@inlined
+def _add_entry(sums: Any, rows: Any, t: int, x: Any) -> tuple[Any, Any, Any, Any, Any, Any]:
+    (a, b, c, d, e, f), (A, B, C, D, E, F) = sums, rows
+    return a + A[t] * x, b + B[t] * x, c + C[t] * x, d + D[t] * x, e + E[t] * x, f + F[t] * x
 
 
 @kernel

@@ -7,6 +7,8 @@ import numpy as np
 
 from ....problems import Problem
 from ....problems.designs import DenseDesign, Design
+from ....problems.designs.products import CACHED
+from ....problems.simd import LANES
 from ..plan import ROUND_OVERHEAD, factor_cost, sweep_cost
 
 if TYPE_CHECKING:
@@ -38,7 +40,8 @@ def compiled_rounds_pay(design: DenseDesign, lams: int) -> bool:
         return p > (1.5 if p > n else 3) * BY_ROWS_WIDTH
     if p > n:
         return design.gram_cost() > ROUND_OVERHEAD
-    return p > (0.8 if design.X.flags.f_contiguous else 1.8) * BY_ROWS_WIDTH
+    # Gram rows are bound by arithmetic, and rounds by reading X and gathering its columns.
+    return p > LANES * (18 if design.X.flags.f_contiguous or design.entries < CACHED else 36)
 
 
 def wants_gram(part: "LeastSquares") -> bool:

@@ -6,7 +6,7 @@ Each kernel handles several rows at a time, so that a loaded number serves sever
 import math
 
 from ....problems.arrays import Floats, Ints
-from ....problems.designs.products import TILE, six_by_panel
+from ....problems.designs.products import CACHED, TILE, six_by_panel
 from ....problems.jit import kernel
 from ....problems.simd import LANES, load, load_some, store, total
 
@@ -52,7 +52,7 @@ def forward(L: Floats, slots: Ints, first: int, size: int, x: Floats) -> None:
 def forward_panel(L: Floats, slots: Ints, panel: Floats) -> None:
     """`forward` on each column of the panel."""
     for first in range(0, len(slots), TILE):
-        sums = six_by_panel(L, slots[first:], 0, panel[:first])
+        sums = six_by_panel(L, slots[first:], 0, panel[:first], first * first > CACHED)
         for i in range(first, min(first + TILE, len(slots))):
             rest = load(panel, i * LANES) - sums[i - first]
             for j in range(first, i):
