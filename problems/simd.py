@@ -12,6 +12,8 @@ from numba.core import cgutils, types
 from numba.core.registry import cpu_target
 from numba.extending import lower_builtin, models, register_model, type_callable
 
+from .jit import inlined
+
 LANES = 16 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 8
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _MASK = ir.VectorType(ir.IntType(1), LANES)
@@ -78,15 +80,22 @@ def load_some(typing: Any, row: Any) -> Any:
 
 
 @intrinsic
-def add_into(typing: Any, row: Any, value: Any) -> Any:
-    """Add to the start of a contiguous row as many lanes as fit."""
-
+def _add_masked(typing: Any, row: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address, mask, former = _leading(context, builder, row, arguments[0])
         sums = builder.fadd(former, arguments[1])
         _call(builder, f"masked.store.{_SUFFIX}.p0", ir.VoidType(), sums, address, _I32(8), mask)
 
     return types.none(row, _lanes), generate
+
+
+@inlined
+def add_into(row: Any, value: Any) -> None:
+    """Add to the start of a contiguous row as many lanes as fit."""
+    if len(row) >= LANES:  # a masked store is slow on some processors
+        store(row, 0, load(row, 0) + value)
+    else:
+        _add_masked(row, value)
 
 
 @intrinsic
@@ -111,6 +120,21 @@ def prefetch(typing: Any, row: Any, index: Any) -> Any:
         _call(builder, "prefetch.p0", ir.VoidType(), address, to_read, second_level, as_data)
 
     return types.none(row, types.intp), generate
+
+
+@intrinsic
+def bits(typing: Any, x: Any) -> Any:
+    """A float's bits as an integer, or the reverse."""
+    other = types.int64 if x == types.float64 else types.float64
+    return other(x), lambda context, builder, _, values: builder.bitcast(
+        *values, context.get_value_type(other)
+    )
+
+
+@inlined
+def larger(size: float, other: float) -> float:
+    """Of two that are not negative. They are ordered as their bits are, and a maximum of integers vectorises."""
+    return bits(max(bits(size), bits(other)))  # type: ignore[no-any-return]
 
 
 def _spread(builder: Any, value: Any) -> Any:

@@ -87,11 +87,7 @@ def add_products(
                 for j in range(block, end, TILE):
                     sums = six_by_panel(right, rights[j:], start, panel[:length], cold)
                     for r in range(min(TILE, end - j)):
-                        row = out[j + r, first + i : first + stop]
-                        if len(row) == LANES:  # a masked store is slow on some processors
-                            store(row, 0, load(row, 0) + sums[r])
-                        else:
-                            add_into(row, sums[r])
+                        add_into(out[j + r, first + i : first + stop], sums[r])
 
 
 @inlined

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ..arrays import TINY, Floats
 from ..jit import inlined, kernel, kernel_type
 from ..memory import scratch
+from ..simd import larger
 from .dense import DenseDesign
 from .threads import share
 
@@ -120,10 +121,10 @@ def _estimate(sketch: Any, residual: Floats, out: Floats, part: int, parts: int)
 @inlined
 def _to_singles(vector: Floats, factors: Floats, out: Singles) -> float:
     """Scale vector·factors (if any) into the range of float32, and return what it was divided by."""
-    largest = _size_bits(TINY)
+    largest = TINY
     for i in range(len(vector)):
-        largest = max(largest, _size_bits(vector[i] * factors[i] if len(factors) else vector[i]))
-    inverse: float = 1 / np.int64(largest).view(np.float64)
+        largest = larger(largest, abs(vector[i] * factors[i] if len(factors) else vector[i]))
+    inverse = 1 / largest
     for i in range(len(vector)):
         out[i] = inverse * (vector[i] * factors[i] if len(factors) else vector[i])
     return 1 / inverse
@@ -136,12 +137,6 @@ def _codes(count: int, length: int) -> Bytes:
 def _error_bound(steps: Floats, norms: Floats, n: int) -> Floats:
     """Half a step, and what a float32 sum of n terms may lose."""
     return steps / 2 + (n + 8) * 2.0**-23 * (norms + steps)
-
-
-@inlined
-def _size_bits(value: float) -> int:
-    """Sizes are ordered as their bits are, and a maximum of integers vectorises."""
-    return np.float64(abs(value)).view(np.int64)  # type: ignore[return-value]
 
 
 @kernel
@@ -168,13 +163,13 @@ def _round(
             )
             centre = shifts[0]
             for _ in range(2):
-                inverse, largest = 1 / steps[s, v], 0
+                inverse, largest = 1 / steps[s, v], 0.0
                 steps[s, v] = 1 / inverse  # else LLVM would divide in the loop
                 for i in range(len(vector)):
                     level = inverse * (
                         vector[i] - centre if scales is None else (vector[i] - shifts[i]) * factors[i]
                     )
-                    target[i], largest = np.int32(np.rint(level)), max(largest, _size_bits(level))
-                if largest < _size_bits(LEVELS + 0.5):
+                    target[i], largest = np.int32(np.rint(level)), larger(largest, abs(level))
+                if largest < LEVELS + 0.5:
                     break
-                steps[s, v] *= np.int64(largest).view(np.float64) / LEVELS
+                steps[s, v] *= largest / LEVELS

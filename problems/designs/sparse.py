@@ -37,12 +37,16 @@ class SparseColumns(NamedTuple):
     def dot(self, j: int, vector: Floats) -> float:
         # Unrolled by hand: the vector gathers that LLVM would choose are slower.
         values, rows, one = self.values, self.rows, np.uint64(1)
-        t, end, even, odd = np.uint64(self.starts[j]), np.uint64(self.ends[j]), 0.0, 0.0
-        while t + one < end:
-            even += values[t] * vector[rows[t]]
-            odd += values[t + one] * vector[rows[t + one]]
-            t += one + one
-        return even + odd + (values[t] * vector[rows[t]] if t < end else 0.0)
+        t, end = np.uint64(self.starts[j]), np.uint64(self.ends[j])
+        a = b = c = d = 0.0
+        while t + np.uint64(3) < end:
+            u = t + one + one
+            a, b = a + values[t] * vector[rows[t]], b + values[t + one] * vector[rows[t + one]]
+            c, d = c + values[u] * vector[rows[u]], d + values[u + one] * vector[rows[u + one]]
+            t = u + one + one
+        while t < end:
+            a, t = a + values[t] * vector[rows[t]], t + one
+        return a + b + c + d
 
     def weighted_dot(self, j: int, weights: Floats, vector: Floats) -> float:
         total = 0.0

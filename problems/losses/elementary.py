@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.core import types
 
 from ..jit import inlined
-from ..simd import intrinsic
+from ..simd import bits, intrinsic
 
 LARGEST_EXPONENT = 700.0
 _LN2 = math.log(2)
@@ -18,15 +17,6 @@ _BIASED = 2.0**_MANTISSA_BITS + 1023  # adding this leaves a whole number's bias
 _ROOT_HALF = int(np.float64(math.sqrt(0.5)).view(np.int64))
 _EXP_SERIES = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
 _ATANH_SERIES = tuple(2 / power for power in range(19, 0, -2))
-
-
-@intrinsic
-def _bits(typing: Any, x: Any) -> Any:
-    """A float's bits as an integer, or the reverse."""
-    other = types.int64 if x == types.float64 else types.float64
-    return other(x), lambda context, builder, _, values: builder.bitcast(
-        *values, context.get_value_type(other)
-    )
 
 
 @intrinsic
@@ -61,7 +51,7 @@ def exp(x: float) -> float:
     clipped = LARGEST_EXPONENT if x > LARGEST_EXPONENT else x
     k = np.rint(clipped * (1 / _LN2))
     r = _multiply_add(k, -_LN2_REST, _multiply_add(k, -_LN2, clipped))
-    power: float = _polynomial(_EXP_SERIES, r) * _bits(_bits(k + _BIASED) << _MANTISSA_BITS)
+    power: float = _polynomial(_EXP_SERIES, r) * bits(bits(k + _BIASED) << _MANTISSA_BITS)
     return 0.0 if x < -LARGEST_EXPONENT else power
 
 
@@ -79,7 +69,7 @@ def log1p(x: float) -> float:
 @inlined
 def _log(x: float, less_one: float) -> float:
     """x = 2^k·(1 + f) with f near zero, and log(1 + f) = 2·atanh(f ÷ (2 + f))."""
-    k = (_bits(x) - _ROOT_HALF) >> _MANTISSA_BITS
-    f = _bits(_bits(x) - (k << _MANTISSA_BITS)) - 1 if k else less_one
+    k = (bits(x) - _ROOT_HALF) >> _MANTISSA_BITS
+    f = bits(bits(x) - (k << _MANTISSA_BITS)) - 1 if k else less_one
     s = f / (2 + f)
     return np.int32(k) * _LN2 + s * _polynomial(_ATANH_SERIES, s * s)  # type: ignore[no-any-return]

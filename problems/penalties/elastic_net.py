@@ -79,9 +79,9 @@ class NetUnits(NamedTuple):
 
     def breach(self, u: int, coef: Floats, correlations: Floats, lam: float) -> float:
         b, rate = coef[u], lam * self.weights[u]
-        if b == 0:
-            return max(self.pull(u, correlations[u]) - rate * self.l1, 0.0)
-        return math.fabs(correlations[u] - rate * (math.copysign(self.l1, b) + self.l2 * b))
+        held = max(self.pull(u, correlations[u]) - rate * self.l1, 0.0)
+        moving = math.fabs(correlations[u] - rate * (math.copysign(self.l1, b) + self.l2 * b))
+        return held * (b == 0) + moving * (b != 0)  # type: ignore[no-any-return]  # a branch would not vectorise
 
     def surplus(self, u: int, correlations: Floats, scale: float, lam: float) -> float:
         rate = lam * self.weights[u]

@@ -25,6 +25,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints, Mask
 from ..jit import Class, kernel
+from ..simd import larger
 from .base import Term
 
 NO_SLACK = np.empty(0)
@@ -142,7 +143,7 @@ def total_cost(units: Any, coef: Floats, lam: float) -> float:
 def largest_entry(units: Any, correlations: Floats) -> float:
     largest = 0.0
     for u in range(units.length()):
-        largest = max(largest, units.entry(u, correlations, 0.0))
+        largest = larger(largest, units.entry(u, correlations, 0.0))
     return largest
 
 

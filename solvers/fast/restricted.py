@@ -102,7 +102,7 @@ class Restricted(ABC):
 
     def provable(self, lam: float) -> bool:
         """Whether the rescaled residual is a feasible dual point."""
-        return self._rescaling_suffices and lam > 0
+        return self._rescaling_suffices and float(lam) > 0
 
     @abstractmethod
     def _changed(self, kept: Ints | None) -> None:

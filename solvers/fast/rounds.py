@@ -21,6 +21,8 @@ REACH = 0.7  # a batch of λ spans at most this ratio
 SLACK = 1 + 1e-12  # a score this close to λ is rounding: a duplicate of an active column, say
 SKETCH_SLACK = 1.02  # a sketch's score above this is taken for a violator; below, the exact one decides
 WORTH_PICKING = 0.6  # of a pass: doubtful blocks that cost more are left to a scan
+DEAR = 3  # checks: a solve that costs more stops halfway, once, to look for violators
+DROPPING_ROUNDS = 8  # at one λ; after them nothing is dropped, which rules out a cycle
 FULL = -1
 
 
@@ -37,12 +39,11 @@ def play(watch: Watch, part: Any, rules: Rules, lams: Floats, rounds: int) -> in
     """Play up to so many rounds, until one finishes the first few `lams`. Says how many, or that the part is FULL."""
     state, lookout = watch.state, part.lookout
     for _ in range(rounds):
-        count, rough, batch = 1, True, lams[:1]
+        count, batch, tol = 1, lams[:1], ROUGH_TOL
         if not state["stale"]:
             inside, support = part.census()
-            count = _choose_batch(
-                watch, rules, lams, part.step_ratio(), part.solve_cost() if len(support) else 0.0
-            )
+            solve_cost = part.solve_cost() if len(support) else 0.0
+            count = _choose_batch(watch, rules, lams, part.step_ratio(), solve_cost)
             batch = lams[:count] if count else state["step"][:]
             dropping, crowded = _prepare(watch, rules, batch[-1], inside, support)
             if dropping:
@@ -50,10 +51,10 @@ def play(watch: Watch, part: Any, rules: Rules, lams: Floats, rounds: int) -> in
             if not part.has_room(state["waiting"]):
                 return FULL
             admit_waiting(watch, part, len(inside))
-            # While many blocks wait outside, precision inside would be wasted.
-            rough = count == 0 or (crowded and len(lams) == 1)
-        gap, residuals = part.attempt(batch, max(rules.tol, ROUGH_TOL) if rough else rules.tol, lams[0])
-        if count == 0 or state["stale"] or (rough and not gap <= rules.tol):
+            if count:
+                tol = _tolerance(watch, rules, crowded, solve_cost) if len(lams) == 1 else rules.tol
+        gap, residuals = part.attempt(batch, max(tol, rules.tol), lams[0])
+        if count == 0 or state["stale"] or (tol > rules.tol and not gap <= rules.tol):
             scan(watch, lookout, batch[0], residuals[0])
         else:
             passed = _check(watch, lookout, rules, batch, residuals, part.census()[1], len(lams))
@@ -80,6 +81,17 @@ def _choose_batch(watch: Watch, rules: Rules, lams: Floats, step_ratio: float, s
     return count
 
 
+@either
+def _tolerance(watch: Watch, rules: Rules, crowded: bool, solve_cost: float) -> float:
+    """For a round at a single λ. Precision inside is wasted while blocks outside may yet come in."""
+    if crowded:
+        return ROUGH_TOL
+    if solve_cost < DEAR * rules.check_cost or watch.state["paused"]:
+        return rules.tol
+    watch.state["paused"] = True
+    return math.sqrt(ROUGH_TOL * rules.tol)
+
+
 @kernel
 def _quota(rules: Rules, support: Mask) -> int:
     """How many blocks may come in at once: a few, or enough to double the support."""
@@ -101,8 +113,8 @@ def _prepare(watch: Watch, rules: Rules, lam: float, inside: Ints, support: Mask
     for q, block in enumerate(inside):
         support[q] |= (forecast(before, last, stride, block) > STAY * lam) | watch.pinned[block]
         kept += support[q]
-    # After a few rounds at one λ nothing is dropped, which rules out a cycle.
-    dropping = state["rounds_here"] < 3 and len(inside) > 1.3 * quota and 0 < kept < 0.8 * len(inside)
+    bloated = len(inside) > 1.3 * quota and 0 < kept < 0.8 * len(inside)
+    dropping = bloated and state["rounds_here"] < DROPPING_ROUNDS
     for q in range(len(inside) if dropping else 0):
         watch.outside[inside[q]] = not support[q]
     violators = expected = state["waiting"]

@@ -32,6 +32,7 @@ _STATE = np.dtype(
         ("waiting", np.int64),  # blocks that must come in
         ("rounds_here", np.int64),  # since λ last fell
         ("stale", np.bool_),  # a warm start has not been scanned yet
+        ("paused", np.bool_),  # a dear solve has stopped halfway for a look outside
         ("passes", np.float64),  # over X, so far
     ],
     align=True,

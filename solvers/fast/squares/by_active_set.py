@@ -36,7 +36,9 @@ class ByActiveSet:
             while True:
                 rest = lams[done:], rows[done:], gaps[done:]
                 done += solve_along(*quadratic, units, goal, factor, coef, correlations, *rest)
-                if done == len(lams) or out_of_time():
+                if done == len(lams):
+                    return
+                if out_of_time():
                     rows[done:], gaps[done:] = coef, np.nan
                     return
                 assert by_rows is not None

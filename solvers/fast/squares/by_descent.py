@@ -85,7 +85,7 @@ class ByDescent:
                 break
             if not with_gram:
                 self.expected_sweeps = max(self.expected_sweeps, 1.5 * spent)
-                if wants_gram(part):
+                if wants_gram(part, tol):
                     return 0
         done = max(done, 1)
         memory = MEMORY**done

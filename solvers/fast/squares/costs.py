@@ -10,6 +10,7 @@ from ....problems.designs import DenseDesign, Design
 from ....problems.designs.products import CACHED
 from ....problems.simd import LANES
 from ..plan import ROUND_OVERHEAD, factor_cost, sweep_cost
+from ..rounds import ROUGH_TOL
 
 if TYPE_CHECKING:
     from .least_squares import LeastSquares
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 # Up to this many columns, Gram rows beat a working set at λmax/10; deeper, and along a path, up to three times.
 BY_ROWS_WIDTH = 333
 DENSE_SWEEPS, SPARSE_SWEEPS = 40.0, 12.0  # for each λ, until descent has shown its pace
+ROUGH_SHARE = 0.7  # of those, for a rough solve, whose Gram matrix may serve the later ones too
 RIDGE_SHARE = 0.3  # of those: a ridge term bounds the curvature, and the gap then falls as the error squared
 
 
@@ -44,11 +46,12 @@ def compiled_rounds_pay(design: DenseDesign, lams: int) -> bool:
     return p > LANES * (18 if design.X.flags.f_contiguous or design.entries < CACHED else 36)
 
 
-def wants_gram(part: "LeastSquares") -> bool:
+def wants_gram(part: "LeastSquares", tol: float) -> bool:
     assert part.design is not None
     if part.plan.gram is None and part.design.gram_cost() < ROUND_OVERHEAD:
         return True
     count, sweeps = len(part.columns), part.by_descent.expected_sweeps * part.lams_ahead
+    sweeps *= ROUGH_SHARE if tol >= ROUGH_TOL else 1
     unknown = part.design.gram_cost() * (1 - (part.gram.size / count) ** 2)
     support = max(int(np.count_nonzero(part.coef)), count // 4)
     using = _active_set_cost(part, support) if part.can_be_exact else sweeps * count * (2 * support + 100)

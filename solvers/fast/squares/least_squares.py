@@ -42,7 +42,7 @@ class LeastSquares(Restricted):
     def _changed(self, kept: Ints | None) -> None:
         centred = self.problem.centred
         self.origin, self.curvatures = (
-            centred.null_correlations[self.columns],
+            centred.null_correlations.take(self.columns, 0),
             centred.curvatures[self.columns],
         )
         self.by_descent.changed(len(self.columns), kept)
@@ -76,7 +76,7 @@ class LeastSquares(Restricted):
         coefs, gaps = np.empty((count, *self.coef.shape)), np.empty(count)
         done = 0
         while done < count:
-            with_gram = self.gram_by_rows is not None or wants_gram(self)
+            with_gram = self.gram_by_rows is not None or wants_gram(self, tol)
             if with_gram and self.can_be_exact:
                 self.by_active_set.solve(self, lams[done:], tol, coefs[done:], gaps[done:])
                 self.work += (count - done) * self.solve_cost()

@@ -69,12 +69,6 @@ def anderson_for(descent: Descent, active_set: bool, extrapolate: bool) -> Ander
 
 
 @inlined
-def _copy(source: Floats, target: Floats) -> None:
-    for i in range(len(source)):
-        target[i] = source[i]
-
-
-@inlined
 def _list_active(descent: Descent, out: Ints) -> int:
     count = 0
     for u in range(len(out)):

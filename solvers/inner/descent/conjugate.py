@@ -12,6 +12,7 @@ import numpy as np
 from ....problems.arrays import Floats, Ints
 from ....problems.jit import inlined, kernel_type
 from ....problems.memory import scratch
+from ....problems.simd import larger
 from .coordinate import Descent, sweep
 from .models import move_all, read_correlations
 from .radial import along, downhill, hidden_bend
@@ -63,15 +64,18 @@ def conjugate_for(descent: Descent) -> Conjugate:
 def _survey(method: Conjugate, descent: Descent, lam: float) -> float:
     """Fill in the gradients, and return the worst KKT breach."""
     units, worst, moving, waiting = descent.units, 0.0, 0.0, 0.0
-    for u in range(units.length()):
-        norm, breach = downhill(descent, u, lam, method.gradient, method.scaled)
-        method.norms[u], worst = norm, max(worst, breach)
-        moving, waiting = moving + breach**2 * (norm > 0), waiting + breach**2 * (norm == 0)
+    norms, breaches = method.norms, method.aligned
+    for u in range(len(norms)):
+        norms[u], breaches[u] = downhill(descent, u, lam, method.gradient, method.scaled)
+    for u in range(len(norms)):
+        worst, square = larger(worst, breaches[u]), breaches[u] ** 2
+        moving, waiting = moving + square * (norms[u] > 0), waiting + square * (norms[u] == 0)
     admitted = waiting > ADMISSION * moving
     for u in range(units.length()):
-        for t in range(units.size(u) if units.size(u) == 1 or method.norms[u] == 0 else 0):
-            method.direction[units.member(u, t)] *= method.norms[u] > 0
-            method.scaled[units.member(u, t)] *= (method.norms[u] > 0) | admitted
+        free = norms[u] > 0
+        for t in range(units.size(u) if units.size(u) == 1 or not free else 0):
+            method.direction[units.member(u, t)] *= free
+            method.scaled[units.member(u, t)] *= free | admitted
     return worst
 
 
