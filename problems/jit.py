@@ -4,13 +4,17 @@ import hashlib
 import inspect
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import types
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.registry import CPUDispatcher
 from numba.extending import overload, overload_method, register_jitable
 from platformdirs import user_cache_path
 
@@ -25,10 +29,43 @@ _OPTIONS: dict[str, Any] = {
     "_nrt": False,
     "no_cfunc_wrapper": True,
 }
-_INLINED: Any = {"forceinline": True, "no_cpython_wrapper": True, **_OPTIONS}
 _PACKAGE = __name__.partition(".")[0] + "."
 _CONFIG: Any = numba.config
 _METHODS: dict[str, dict[type, Any]] = {}
+
+
+class _Unfinished(JITCodeLibrary):
+    """Code that runs only inside its callers. numba would optimise and assemble it again at each level of calls."""
+
+    codegen = SimpleNamespace(set_env=lambda *_: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _PartCompiler(Compiler):
+    def __init__(self, typing: Any, target: Any, _: Any, *others: Any) -> None:
+        super().__init__(typing, target, _Unfinished(target.codegen(), "part"), *others)  # type: ignore[no-untyped-call]
+
+
+_PART: Any = {"no_cpython_wrapper": True, "pipeline_class": _PartCompiler, **_OPTIONS}
+_INLINED: Any = {"forceinline": True, **_PART}
+
+
+class _Kernel(CPUDispatcher):
+    """Python calls the finished code, while other kernels take in the unfinished."""
+
+    @cached_property
+    def _part(self) -> Any:
+        # Unless told not to, it would inherit `forceinline` from its first caller, which is slow to compile.
+        return numba.njit(forceinline=False, **_PART)(self.py_func)
+
+    @property
+    def _numba_type_(self) -> Any:
+        return numba.typeof(self._part)
 
 
 @cache
@@ -58,8 +95,8 @@ def _has_foreign_type(kinds: Any) -> bool:
 
 def kernel(function: Function) -> Function:
     """Compile `function` when it is first called, or load it from the disk cache."""
-    # Unless told not to, a kernel inherits `forceinline` from its first caller, which is slow to compile.
-    compiled: Any = numba.njit(nogil=True, forceinline=False, **_OPTIONS)(function)
+    compiled: Any = numba.njit(nogil=True, **_OPTIONS)(function)
+    compiled.__class__ = _Kernel
     if function.__module__.startswith(_PACKAGE):
         usual, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, _cache_folder(function.__module__.split(".")[1])
         try:
