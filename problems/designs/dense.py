@@ -7,7 +7,6 @@ import numpy as np
 from ..arrays import Floats, Ints, read_only
 from ..jit import by_order, kernel, kernel_type
 from ..memory import scratch
-from ..simd import LANES, load, load_some, splat, total
 from .base import Design, Moments, centre_columns
 from .products import UNSHIFTED, mirror, products
 
@@ -138,24 +137,20 @@ def _first_weighted(weights: Floats) -> int:
 # Both orders sum about a column's first value, so that a large offset costs no digits.
 @kernel
 def _sums_by_column(values: Floats, weights: Floats, residual: Floats, centre: bool, sums: Floats) -> None:
-    first, last, whole = _first_weighted(weights), len(values) - 1, len(weights) - len(weights) % LANES
+    first, last = _first_weighted(weights), len(values) - 1
     # Two columns at a time, far apart, since memory serves several streams faster than one.
     for j in range(last // 2 + 1):
-        pair = j, min(j + last // 2 + 1, last)
-        A, B = values[pair[0]], values[pair[1]]
-        origins = A[first] * centre, B[first] * centre
-        w, r = load_some(weights[whole:]), load_some(residual[whole:])
-        from_a, from_b = splat(origins[0]), splat(origins[1])
-        a, b = load_some(A[whole:]) - from_a, load_some(B[whole:]) - from_b
-        ma, mb, sa, sb, ca, cb = w * a, w * b, w * a * a, w * b * b, r * a, r * b
-        for i in range(0, whole, LANES):
-            w, r, a, b = load(weights, i), load(residual, i), load(A, i) - from_a, load(B, i) - from_b
+        k = min(j + last // 2 + 1, last)
+        A, B = values[j], values[k]
+        from_a, from_b = A[first] * centre, B[first] * centre
+        ma = mb = sa = sb = ca = cb = 0.0
+        for i in range(len(weights)):
+            w, r, a, b = weights[i], residual[i], A[i] - from_a, B[i] - from_b
             ma, sa, ca = ma + w * a, sa + w * a * a, ca + r * a
             mb, sb, cb = mb + w * b, sb + w * b * b, cb + r * b
-        for t in range(2):
-            mean = total((ma, mb)[t]) * centre
-            sums[0, pair[t]], sums[1, pair[t]] = origins[t] + mean, total((sa, sb)[t]) - mean * mean
-            sums[2, pair[t]] = total((ca, cb)[t])
+        ma, mb = ma * centre, mb * centre
+        sums[0, j], sums[1, j], sums[2, j] = from_a + ma, sa - ma * ma, ca
+        sums[0, k], sums[1, k], sums[2, k] = from_b + mb, sb - mb * mb, cb
 
 
 @kernel

@@ -8,11 +8,14 @@ from ...problems.arrays import Floats
 from ..interface import Iterate, Stretch, solver
 from .family import Rounds, needs_blocks, trace_rounds
 from .plan import Plan
+from .squares.small import is_small, solve_small
 from .working_set import WorkingSet
+
+PLAN = Plan()
 
 
 def _by_working_set(problem: Problem, lams: Floats, tol: float, start: Any) -> tuple[WorkingSet, Rounds]:
-    run = WorkingSet(problem, Plan(), tol, start)
+    run = WorkingSet(problem, PLAN, tol, start)
     return run, run.finish(lams)
 
 
@@ -33,6 +36,8 @@ def auto(problem: Problem, lam: float, tol: float, start: Any = None) -> Iterato
 
 @auto.path
 def _path(problem: Problem, lams: Floats, tol: float) -> Iterator[Stretch]:
+    if is_small(problem, PLAN):
+        return iter([solve_small(problem, lams, tol)])
     if not needs_blocks(problem):
         return filter(None, _by_working_set(problem, lams, tol, None)[1])
     if problem.term.has_prox:

@@ -7,12 +7,13 @@ import numpy as np
 from ...problems import Problem
 from ...problems.arrays import Floats, Ints
 from ...problems.designs import DenseDesign
+from ...problems.designs.products import CACHED
 from ...problems.designs.sketch import Sketch, estimates, sketch_of
 from ...problems.jit import kernel
 from ...problems.penalties.separable import NO_SLACK, Separable, fill_scores
 
 SKETCH_FROM, SKETCH_ROWS = 600_000, 100  # entries and rows; a smaller X is read about as fast
-SKETCH_SCANS = 3  # that repay making one
+SKETCH_SCANS = 3  # that repay making one, or half as many again if X is in the cache
 SKETCH_TASKS = 4  # it takes a pass for each, where X takes one for all
 
 
@@ -21,7 +22,8 @@ def sketch_for(problem: Problem, scans: float) -> Sketch | None:
     design, _, curvatures, _ = problem.centred
     if not isinstance(design, DenseDesign) or problem.fit.tasks > SKETCH_TASKS:
         return None
-    if scans > SKETCH_SCANS and design.entries > SKETCH_FROM and design.shape[0] >= SKETCH_ROWS:
+    repaid = scans > SKETCH_SCANS * (1 if design.entries > CACHED else 1.5)
+    if repaid and design.entries > SKETCH_FROM and design.shape[0] >= SKETCH_ROWS:
         return sketch_of(design, curvatures, problem.fit.weights)
     return None
 

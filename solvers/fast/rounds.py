@@ -22,7 +22,6 @@ SLACK = 1 + 1e-12  # a score this close to λ is rounding: a duplicate of an act
 SKETCH_SLACK = 1.02  # a sketch's score above this is taken for a violator; below, the exact one decides
 WORTH_PICKING = 0.6  # of a pass: doubtful blocks that cost more are left to a scan
 DEAR = 3  # checks: a solve that costs more stops halfway, once, to look for violators
-DROPPING_ROUNDS = 8  # at one λ; after them nothing is dropped, which rules out a cycle
 FULL = -1
 
 
@@ -31,6 +30,7 @@ class Rules(NamedTuple):
     few: int  # blocks that may always come in
     rank: int  # the largest that the support can be
     longest_batch: int
+    dropping_rounds: int  # at one λ; after them nothing is dropped, which rules out a cycle
     check_cost: float  # of a round, apart from solving
     take_cost: float  # as in `Design`
 
@@ -114,7 +114,7 @@ def _prepare(watch: Watch, rules: Rules, lam: float, inside: Ints, support: Mask
         support[q] |= (forecast(before, last, stride, block) > STAY * lam) | watch.pinned[block]
         kept += support[q]
     bloated = len(inside) > 1.3 * quota and 0 < kept < 0.8 * len(inside)
-    dropping = bloated and state["rounds_here"] < DROPPING_ROUNDS
+    dropping = bloated and state["rounds_here"] < rules.dropping_rounds
     for q in range(len(inside) if dropping else 0):
         watch.outside[inside[q]] = not support[q]
     violators = expected = state["waiting"]

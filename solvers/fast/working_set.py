@@ -27,7 +27,8 @@ from .watch import Watch, allow_for, level, watch_over
 
 LONGEST_BATCH = 32  # λs that are solved and checked together
 BATCH_ENTRIES = 4_000_000  # their residuals take at most 32 MB
-FEW, FEWEST = 0.65, 10  # blocks that may always come in: this many √p, or that many
+FEW, FEW_COMPILED, FEWEST = 1.5, 0.55, 10  # blocks that may always come in: so many √p, or that many
+DROPPING_ROUNDS = {True: 8, False: 3}  # for least squares, and for losses where a drop costs a Hessian
 NONE_WANTED = np.empty(0, bool)
 
 
@@ -98,12 +99,12 @@ class WorkingSet:
         assert isinstance(term, Separable)
         entries, pass_cost, blocks = problem.null.residual.size, design.pass_cost, term.block_count()
         batch = max(min(len(lams), LONGEST_BATCH, BATCH_ENTRIES // entries), 1)
-        few = max(FEWEST, int(FEW * blocks / math.sqrt(problem.n_features)))
+        few = max(FEWEST, int((FEW_COMPILED if compiled else FEW) * blocks / math.sqrt(problem.n_features)))
         check_cost, rank = (
             float(pass_cost * term.tasks + ROUND_OVERHEAD),
             2 * blocks if term.smooth_dual else entries,
         )
-        rules = Rules(self.tol, few, rank, batch, check_cost, design.take_cost)
+        rules = Rules(self.tol, few, rank, batch, DROPPING_ROUNDS[self.direct], check_cost, design.take_cost)
         watch = self.begin_watch(batch)
         depth = 0.0 if self.coef is not None else math.log(max(level(watch) / lams[-1], 1))
         if sketch := sketch_for(problem, 1.5 + depth * (2 if len(lams) > 9 else 1.1)):

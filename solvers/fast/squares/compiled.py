@@ -3,6 +3,7 @@
 It calls the kernels that `LeastSquares` calls, on buffers whose size is fixed at the start.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,11 +22,12 @@ from ...inner.gram import compress
 from ..plan import MAX_GRAM_COLUMNS
 from ..restricted import Solutions
 from ..rounds import play
-from .whole import COUNTING, Whole
+from .whole import COUNTING, MOST_COLUMNS, Whole
 
 FIRST_RATIO, LAST_RATIO = 0.5, 0.7  # of λ to the last one, as the support goes from nothing to the rank
 ROOM, SPARE_ROOM = 2, 200  # columns for each row of X, and in all
 RIDGE_ROOM = 512  # with more, descent is likely to win at a single λ of an elastic net
+K = 0
 BAND = 32  # columns that serve every residual while they are in the cache
 _ORIGIN, _CURVATURES, _WEIGHTS, _COEF, _CORRELATIONS = range(5)
 _COLUMNS, _KEPT, _PLACES = range(3)
@@ -168,7 +170,8 @@ play_compiled = kernel(play)
 def compiled_part(whole: Whole, batch: int) -> CompiledPart:
     """With room for `batch` λ at a time."""
     (n, p), ridge = whole.X.shape, whole.units.l2 > 0
-    capacity = min(ROOM * n + SPARE_ROOM, p, RIDGE_ROOM if ridge and batch == 1 else MAX_GRAM_COLUMNS)
+    affordable = min(max(MAX_GRAM_COLUMNS, int(math.sqrt(K * n * p))), MOST_COLUMNS)
+    capacity = min(ROOM * n + SPARE_ROOM, p, RIDGE_ROOM if ridge and batch == 1 else affordable)
     return CompiledPart(
         whole,
         scratch(capacity, n),
