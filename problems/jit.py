@@ -30,6 +30,7 @@ _OPTIONS: dict[str, Any] = {
     "no_cfunc_wrapper": True,
 }
 _PACKAGE = __name__.partition(".")[0] + "."
+_IN_KERNELS = "jit.py", "arrays.py", "plan.py"  # they define none, but settings that are compiled in
 _CONFIG: Any = numba.config
 _METHODS: dict[str, dict[type, Any]] = {}
 
@@ -72,9 +73,12 @@ class _Kernel(CPUDispatcher):
 def _cache_folder(package: str) -> str:
     """numba misses edits to a callee in another file, so the folder is named after all the sources."""
     root = Path(__file__).parent.parent
-    digest = hashlib.sha256(Path(__file__).read_bytes())
+    digest = hashlib.sha256()
     for path in sorted(path for name in {"problems", package} for path in (root / name).rglob("*.py")):
-        if re.search(rb"\n@(kernel|inlined|either|intrinsic)", source := path.read_bytes()):
+        if (
+            re.search(rb"\n@(kernel|inlined|either|intrinsic)", source := path.read_bytes())
+            or path.name in _IN_KERNELS
+        ):
             digest.update(source)
     return str(Path(_CONFIG.CACHE_DIR or user_cache_path("gapbench")) / digest.hexdigest()[:16])
 

@@ -6,6 +6,7 @@ from ...problems.designs import Design
 from ..inner.descent.methods import Cycling
 
 MAX_GRAM_COLUMNS = 2500  # 50 MB, and as much again for its factor
+MAX_PATH_GRAM_COLUMNS = 6000  # along a path on a dense X, where descent would be several times slower
 ROUND_OVERHEAD = 700_000  # Python's share of a working-set round
 
 
@@ -15,8 +16,8 @@ class Plan(NamedTuple):
     cycling: Cycling = Cycling(conjugate=True)
     linearise: bool = False  # local linear approximation of a concave penalty, for least squares too
 
-    def wants_gram(self, columns: int, gram_cost: float, descent_cost: float) -> bool:
-        return columns <= MAX_GRAM_COLUMNS and (gram_cost <= descent_cost if self.gram is None else self.gram)
+    def wants_gram(self, gram_cost: float, descent_cost: float) -> bool:
+        return gram_cost <= descent_cost if self.gram is None else self.gram
 
 
 def sweep_cost(design: Design) -> float:

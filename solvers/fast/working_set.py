@@ -29,6 +29,7 @@ LONGEST_BATCH = 32  # λs that are solved and checked together
 BATCH_ENTRIES = 4_000_000  # their residuals take at most 32 MB
 FEW, FEW_COMPILED, FEWEST = 1.5, 0.55, 10  # blocks that may always come in: so many √p, or that many
 DROPPING_ROUNDS = {True: 8, False: 3}  # for least squares, and for losses where a drop costs a Hessian
+THREADS_FROM = 3  # with fewer, compiled rounds on one thread beat Python ones that share their products
 NONE_WANTED = np.empty(0, bool)
 
 
@@ -60,7 +61,7 @@ class WorkingSet:
         problem, design, chosen = self.problem, self.problem.centred.design, narrow is None
         if type(design) is DenseDesign and self.direct and can_be_exact(problem, self.plan):
             narrow = compiled_rounds_pay(design, len(lams)) if chosen else narrow
-            if narrow and self.can_narrow(lams) and threads_for(design.entries) == 1:
+            if narrow and self.can_narrow(lams) and threads_for(design.entries) < THREADS_FROM:
                 return self._in_rounds(lams, compiled=True)
         part = self.use_general_part()
         if narrow is not False and self.can_narrow(lams) and (narrow or part.worth_narrowing(lams)):

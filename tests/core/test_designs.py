@@ -128,7 +128,7 @@ def test_threads_do_not_change_the_answer(monkeypatch, layout):
     monkeypatch.setattr(lookout, "SKETCH_ROWS", 0)
     monkeypatch.setattr(threads, "WORTH_SHARING", 0)
     paths = []
-    for count in 1, 2:
+    for count in 1, 4:
         with threadpool_limits(count):
             paths.append(solve_path(problem, lambda_grid(problem, 30)).coefs)
     np.testing.assert_allclose(*paths, atol=1e-8)

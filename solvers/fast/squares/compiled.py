@@ -3,7 +3,6 @@
 It calls the kernels that `LeastSquares` calls, on buffers whose size is fixed at the start.
 """
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,15 +18,14 @@ from ...inner.exact import active_set
 from ...inner.exact.homotopy import solve_along
 from ...inner.gap import relate
 from ...inner.gram import compress
-from ..plan import MAX_GRAM_COLUMNS
+from ..plan import MAX_GRAM_COLUMNS, MAX_PATH_GRAM_COLUMNS
 from ..restricted import Solutions
 from ..rounds import play
-from .whole import COUNTING, MOST_COLUMNS, Whole
+from .whole import COUNTING, Whole
 
 FIRST_RATIO, LAST_RATIO = 0.5, 0.7  # of λ to the last one, as the support goes from nothing to the rank
 ROOM, SPARE_ROOM = 2, 200  # columns for each row of X, and in all
 RIDGE_ROOM = 512  # with more, descent is likely to win at a single λ of an elastic net
-K = 0
 BAND = 32  # columns that serve every residual while they are in the cache
 _ORIGIN, _CURVATURES, _WEIGHTS, _COEF, _CORRELATIONS = range(5)
 _COLUMNS, _KEPT, _PLACES = range(3)
@@ -170,8 +168,8 @@ play_compiled = kernel(play)
 def compiled_part(whole: Whole, batch: int) -> CompiledPart:
     """With room for `batch` λ at a time."""
     (n, p), ridge = whole.X.shape, whole.units.l2 > 0
-    affordable = min(max(MAX_GRAM_COLUMNS, int(math.sqrt(K * n * p))), MOST_COLUMNS)
-    capacity = min(ROOM * n + SPARE_ROOM, p, RIDGE_ROOM if ridge and batch == 1 else affordable)
+    most = MAX_PATH_GRAM_COLUMNS if batch > 1 else RIDGE_ROOM if ridge else MAX_GRAM_COLUMNS
+    capacity = min(ROOM * n + SPARE_ROOM, p, most)
     return CompiledPart(
         whole,
         scratch(capacity, n),

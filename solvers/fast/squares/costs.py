@@ -9,7 +9,7 @@ from ....problems import Problem
 from ....problems.designs import DenseDesign, Design
 from ....problems.designs.products import CACHED
 from ....problems.simd import LANES
-from ..plan import ROUND_OVERHEAD, factor_cost, sweep_cost
+from ..plan import MAX_GRAM_COLUMNS, MAX_PATH_GRAM_COLUMNS, ROUND_OVERHEAD, factor_cost, sweep_cost
 from ..rounds import ROUGH_TOL
 
 if TYPE_CHECKING:
@@ -46,8 +46,15 @@ def compiled_rounds_pay(design: DenseDesign, lams: int) -> bool:
     return p > LANES * (18 if design.X.flags.f_contiguous or design.entries < CACHED else 36)
 
 
+def gram_limit(part: "LeastSquares") -> int:
+    on_a_path = part.lams_ahead > 1 or part.gram.size > MAX_GRAM_COLUMNS
+    return MAX_PATH_GRAM_COLUMNS if on_a_path and isinstance(part.design, DenseDesign) else MAX_GRAM_COLUMNS
+
+
 def wants_gram(part: "LeastSquares", tol: float) -> bool:
     assert part.design is not None
+    if len(part.columns) > gram_limit(part):
+        return False
     if part.plan.gram is None and part.design.gram_cost() < ROUND_OVERHEAD:
         return True
     count, sweeps = len(part.columns), part.by_descent.expected_sweeps * part.lams_ahead
@@ -55,7 +62,7 @@ def wants_gram(part: "LeastSquares", tol: float) -> bool:
     unknown = part.design.gram_cost() * (1 - (part.gram.size / count) ** 2)
     support = max(int(np.count_nonzero(part.coef)), count // 4)
     using = _active_set_cost(part, support) if part.can_be_exact else sweeps * count * (2 * support + 100)
-    return part.plan.wants_gram(count, unknown + using, sweeps * sweep_cost(part.design) * part.coef.shape[1])
+    return part.plan.wants_gram(unknown + using, sweeps * sweep_cost(part.design) * part.coef.shape[1])
 
 
 def _active_set_cost(part: "LeastSquares", support: int) -> float:

@@ -14,7 +14,7 @@ from ..plan import MAX_GRAM_COLUMNS, ROUND_OVERHEAD, Plan, sweep_cost
 from ..restricted import Restricted, Solutions, depth
 from .by_active_set import ByActiveSet
 from .by_descent import ByDescent
-from .costs import rows_beat_a_working_set, wants_gram
+from .costs import gram_limit, rows_beat_a_working_set, wants_gram
 
 
 def can_be_exact(problem: Problem, plan: Plan) -> bool:
@@ -82,7 +82,7 @@ class LeastSquares(Restricted):
                 self.work += (count - done) * self.solve_cost()
                 break
             self.by_active_set.factor = None
-            if len(self.columns) > MAX_GRAM_COLUMNS:
+            if len(self.columns) > gram_limit(self):
                 self.gram = GrowingGram(self.weights)  # frees the old one
             done += self.by_descent.solve(self, lams[done:], tol, with_gram, coefs[done:], gaps[done:])
         problem = self.problem

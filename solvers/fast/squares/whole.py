@@ -13,10 +13,10 @@ from ....problems.designs.sketch import Sketch, no_sketch
 from ....problems.jit import by_order, kernel, kernel_type
 from ....problems.penalties.elastic_net import NetTerm, NetUnits
 from ....problems.penalties.separable import fill_scores
+from ..plan import MAX_PATH_GRAM_COLUMNS
 from .least_squares import row_weights
 
-MOST_COLUMNS = 6000  # of a compiled working set
-COUNTING = np.arange(MOST_COLUMNS)
+COUNTING = np.arange(MAX_PATH_GRAM_COLUMNS)
 
 
 @kernel_type
