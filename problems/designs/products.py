@@ -122,21 +122,25 @@ def six_by_panel(values: Floats, picks: Any, start: int, panel: Floats, cold: bo
     rows, zero = (A, B, C, D, E, F), splat(0.0)
     sums = zero, zero, zero, zero, zero, zero
     if not cold:
-        for t in range(len(panel)):
-            sums = _add_entry(sums, rows, t, load(panel, t * LANES))
+        t, one = (
+            np.uint64(0),
+            np.uint64(values.itemsize // 8),
+        )  # hidden from LLVM, whose unrolling would spill
+        while t < np.uint64(len(panel)):
+            sums, t = _add_entry(sums, rows, t, load(panel, np.int64(t) * LANES)), t + one
         return sums
     # Fetch ahead into the next stretch if all of it fits the cache, and else into a later tile.
     later, further = (
         (0, start + STRETCH) if len(values) <= min(BLOCK, values.shape[1] // 4) else (2 * TILE, start)
     )
-    for t in range(len(panel)):  # eight steps cross a cache line, so each asks for another of eight rows
-        prefetch(values[np.uint64(picks[np.uint64(min(later + t % 8, last))])], further + t)
-        sums = _add_entry(sums, rows, t, load(panel, t * LANES))
+    for i in range(len(panel)):  # eight steps cross a cache line, so each asks for another of eight rows
+        prefetch(values[np.uint64(picks[np.uint64(min(later + i % 8, last))])], further + i)
+        sums = _add_entry(sums, rows, i, load(panel, i * LANES))
     return sums
 
 
 @inlined
-def _add_entry(sums: Any, rows: Any, t: int, x: Any) -> tuple[Any, Any, Any, Any, Any, Any]:
+def _add_entry(sums: Any, rows: Any, t: Any, x: Any) -> tuple[Any, Any, Any, Any, Any, Any]:
     (a, b, c, d, e, f), (A, B, C, D, E, F) = sums, rows
     return a + A[t] * x, b + B[t] * x, c + C[t] * x, d + D[t] * x, e + E[t] * x, f + F[t] * x
 

@@ -14,6 +14,7 @@ from ...problems.penalties.separable import NO_SLACK, Separable, fill_scores
 
 SKETCH_FROM, SKETCH_ROWS = 600_000, 100  # entries and rows; a smaller X is read about as fast
 SKETCH_SCANS = 3  # that repay making one, or half as many again if X is in the cache
+VERY_WIDE = 50  # columns for each row, with which it takes a round more to find the support
 SKETCH_TASKS = 4  # it takes a pass for each, where X takes one for all
 
 
@@ -22,6 +23,7 @@ def sketch_for(problem: Problem, scans: float) -> Sketch | None:
     design, _, curvatures, _ = problem.centred
     if not isinstance(design, DenseDesign) or problem.fit.tasks > SKETCH_TASKS:
         return None
+    scans += design.shape[1] > VERY_WIDE * design.shape[0]
     repaid = scans > SKETCH_SCANS * (1 if design.entries > CACHED else 1.5)
     if repaid and design.entries > SKETCH_FROM and design.shape[0] >= SKETCH_ROWS:
         return sketch_of(design, curvatures, problem.fit.weights)
