@@ -12,6 +12,7 @@ from .squares.small import is_small, solve_small
 from .working_set import WorkingSet
 
 PLAN = Plan()
+UNTRACED_STINT = 10_000_000  # with no iterates to show, only the clock needs a look
 
 
 def _by_working_set(problem: Problem, lams: Floats, tol: float, start: Any) -> tuple[WorkingSet, Rounds]:
@@ -39,7 +40,9 @@ def _path(problem: Problem, lams: Floats, tol: float) -> Iterator[Stretch]:
     if is_small(problem, PLAN):
         return iter([solve_small(problem, lams, tol)])
     if not needs_blocks(problem):
-        return filter(None, _by_working_set(problem, lams, tol, None)[1])
+        run, rounds = _by_working_set(problem, lams, tol, None)
+        run.stint = UNTRACED_STINT
+        return filter(None, rounds)
     if problem.term.has_prox:
         from ..structured import relay
 

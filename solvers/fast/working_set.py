@@ -47,6 +47,7 @@ class WorkingSet:
         self.coef, self.intercept = (None, None) if start is None else starting_point(problem, start)
         self.direct = problem.fit.least_squares and not plan.linearise
         self.watch: Watch | None = None
+        self.stint = ROUND_OVERHEAD  # entries that compiled rounds may scan between two yields
 
     def use_general_part(self) -> Restricted:
         part = self.part = (LeastSquares if self.direct else Reweighted)(self.problem, self.plan)
@@ -118,7 +119,7 @@ class WorkingSet:
         while done < len(lams):
             part = self.part
             if isinstance(part, CompiledPart):
-                passed = play_compiled(watch, part, rules, lams[done:], 1 + ROUND_OVERHEAD // design.entries)
+                passed = play_compiled(watch, part, rules, lams[done:], 1 + self.stint // design.entries)
             else:
                 part.lookout, part.lams_ahead = Lookout(problem, sketch), len(lams) - done
                 passed = play(watch, part, rules, lams[done:], 1)

@@ -6,6 +6,7 @@ from gapbench.problems import L1, ElasticNet, Problem, certify
 from gapbench.problems.data import generate
 from gapbench.solvers import lambda_grid, solve, solve_path
 from gapbench.solvers.fast.plan import Plan
+from gapbench.solvers.fast.squares import costs
 from gapbench.solvers.fast.squares.compiled import CompiledPart
 from gapbench.solvers.fast.working_set import WorkingSet
 from sklearn.linear_model import ElasticNet as Reference
@@ -58,3 +59,14 @@ def test_a_warm_start_from_either_side_reaches_the_cold_answer(ratio):
     top = problem.lambda_max()
     warm = solve(problem, top / 10, tol=1e-12, start=solve(problem, ratio * top)[:2])
     np.testing.assert_allclose(warm.coef, solve(problem, top / 10, tol=1e-12).coef, atol=1e-7)
+
+
+def test_a_path_that_outgrows_the_usual_gram_matrix_keeps_it_to_the_end(monkeypatch):
+    monkeypatch.setattr(costs, "MAX_GRAM_COLUMNS", 20)
+    data = generate("ar1", n=N, p=P)
+    problem = Problem(data.X, data.y)
+    run = WorkingSet(problem, Plan(), 1e-6)
+    run.use_general_part()
+    stretches = list(filter(None, run._in_rounds(lambda_grid(problem), compiled=False)))
+    assert run.part.gram.size == len(run.part.columns) > 20
+    assert max(stretch.gaps.max() for stretch in stretches) <= 1e-6
