@@ -190,7 +190,7 @@ def test_a_users_solver_is_certified_not_trusted():
 @pytest.mark.parametrize("name", ["auto", "subgradient"])
 def test_a_solve_out_of_time_says_so(name):
     with pytest.warns(ConvergenceWarning):
-        assert not solve(Problem(*data("squared", 60, 900)), 0.001, name, max_seconds=0).converged
+        assert not solve(Problem(*data("squared", 100, 50_000)), 0.001, name, max_seconds=0).converged
 
 
 @pytest.mark.parametrize(
