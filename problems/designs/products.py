@@ -122,10 +122,8 @@ def six_by_panel(values: Floats, picks: Any, start: int, panel: Floats, cold: bo
     rows, zero = (A, B, C, D, E, F), splat(0.0)
     sums = zero, zero, zero, zero, zero, zero
     if not cold:
-        t, one = (
-            np.uint64(0),
-            np.uint64(values.itemsize // 8),
-        )  # hidden from LLVM, whose unrolling would spill
+        # The step is hidden from LLVM, which would otherwise unroll the loop and spill registers.
+        t, one = np.uint64(0), np.uint64(values.itemsize // 8)
         while t < np.uint64(len(panel)):
             sums, t = _add_entry(sums, rows, t, load(panel, np.int64(t) * LANES)), t + one
         return sums

@@ -85,15 +85,11 @@ class Separable(Term):
     def block_count(self) -> int:
         return self.units.length() // self.tasks  # type: ignore[no-any-return]
 
-    def scores(self, correlations: Floats, slacks: Floats = NO_SLACK) -> Floats:
-        """Each block's entry λ, given flat correlations."""
-        scores = np.empty(self.block_count())
-        fill_scores(self.units, correlations, slacks, scores)
-        return scores
-
     def highest_scores(self, correlations: Floats, radius: float, curvatures: Floats) -> Floats:
         """For each block, the most that its entry λ can be when the residual moves by `radius`."""
-        return self.scores(correlations.ravel(), radius * self.unit_norms(curvatures))
+        scores = np.empty(self.block_count())
+        fill_scores(self.units, correlations.ravel(), radius * self.unit_norms(curvatures), scores)
+        return scores
 
     def free_blocks(self) -> Mask:
         """Which blocks are unpenalised."""
