@@ -9,11 +9,11 @@ from ...problems.arrays import Floats, Ints
 from ...problems.certificate import kkt_scale
 from ...problems.losses.compiled import CompiledFit
 from ...problems.penalties.separable import Units
-from .. import policy
 from ..deadline import out_of_time
 from ..quadratic.least_squares import LeastSquares
 from ..working_set.predictor import new_predictor, resized
 from ..working_set.subproblem import Solutions, Subproblem
+from . import policy
 from .descent_model import DescentModel
 from .hessian_model import HessianModel, new_hessian_model
 from .owlqn import OwlQN, new_owlqn
