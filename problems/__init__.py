@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from .arrays import unknown
 from .certificate import Certificate, certify
 from .losses import LOSSES, Cox, Huber, Logistic, Loss, Multinomial, Poisson, Squared, SquareRoot
+from .low_rank import LowRank
 from .penalties import (
     L1,
     MCP,
@@ -21,6 +22,7 @@ from .penalties import (
     Slope,
 )
 from .problem import Problem
+from .sparse_completion import SparseCompletion
 
 __all__ = [
     "L1",
@@ -38,12 +40,14 @@ __all__ = [
     "Huber",
     "Logistic",
     "Loss",
+    "LowRank",
     "Multinomial",
     "NuclearNorm",
     "Penalty",
     "Poisson",
     "Problem",
     "Slope",
+    "SparseCompletion",
     "SquareRoot",
     "Squared",
     "certify",

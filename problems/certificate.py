@@ -8,9 +8,14 @@ from numpy.typing import ArrayLike
 
 from .arrays import Floats, as_floats, as_number
 from .dual_point import DualPoint, balanced_point, dual_bound, lambda_max, offered_point
+from .low_rank import LowRank
 from .penalties.base import norm_violation
 from .problem import Problem
 from .referee import Referee
+from .sparse_completion import SparseCompletion
+from .spectral_norm import spectral_norm_bound
+
+LOOSENESS = 0.01, 1e-15  # what a bound on a sparse residual's norm may add to the gap: a share of it, or this
 
 
 class Certificate(NamedTuple):
@@ -23,7 +28,7 @@ class Certificate(NamedTuple):
 
 
 def certify(
-    problem: Problem,
+    problem: Problem | SparseCompletion,
     lam: float,
     coef: ArrayLike,
     intercept: ArrayLike | None = 0.0,
@@ -33,6 +38,11 @@ def certify(
 
     `dual`, shaped like `X @ coef`, is a positive multiple of a guess at −∇f(η). It can only tighten the bound.
     """
+    if isinstance(problem, SparseCompletion):
+        if dual is not None:
+            raise ValueError("the certificate of a sparse completion takes no dual point")
+        with np.errstate(all="ignore"):
+            return _certify_factors(problem, as_number(lam, "lam"), problem.checked(coef, intercept))
     lam, answer = as_number(lam, "lam"), problem.checked(coef, intercept)
     theta = None if dual is None else _as_dual(problem, dual)
     with np.errstate(all="ignore"):  # a diverged answer gets an infinite gap, not a warning
@@ -92,6 +102,31 @@ def _certify(
         dual = max(dual, dual_bound(referee, lam, coef, offered)[0])
     gap = max(primal - dual, 0.0) / scale
     return Certificate(gap, primal + fit.infimum, dual + fit.infimum, scale, kkt, True), correlations
+
+
+def _certify_factors(problem: SparseCompletion, lam: float, coef: LowRank) -> Certificate:
+    """The same dual point, the shrunk residual, with a bound from above in place of its spectral norm."""
+    errors, scale = problem.errors(coef), problem.scale
+    residual = problem.weighted(errors)
+    loss, along_y = float(residual.data @ errors) / 2, float(residual.data @ problem.Y.data)
+    if not (math.isfinite(loss) and coef.is_finite()):
+        return Certificate(math.inf, math.inf, -math.inf, scale, math.inf, True)
+    _, values, right = coef.svd()
+    size = float(values.sum())
+    primal = loss + lam * size
+
+    def dual_at(norm: float) -> float:
+        shrink = lam / norm if norm > lam else 1.0
+        return max(shrink * (along_y - shrink * loss), 0.0)
+
+    def suffices(low: float, high: float) -> bool:
+        allowed = max(LOOSENESS[0] * (primal - dual_at(low)), LOOSENESS[1] * scale)
+        is_tight = high - max(low, lam) <= LOOSENESS[0] * low  # for the sake of `kkt`
+        return is_tight and abs(dual_at(low) - dual_at(high)) <= allowed
+
+    norm = spectral_norm_bound(residual, right.T, suffices)
+    dual, slack = dual_at(norm), abs(lam - (along_y - 2 * loss) / size) if size else 0.0
+    return Certificate(max(primal - dual, 0.0) / scale, primal, dual, scale, max(norm - lam, slack), True)
 
 
 def _intercept_violation(referee: Referee, residual: Floats) -> float:

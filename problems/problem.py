@@ -2,7 +2,7 @@
 
 import copy
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +16,7 @@ from .losses import DataFit, Loss, Squared
 from .losses.offset import with_offset
 from .penalties import L1, NuclearNorm, Penalty, Term
 from .referee import NullModel, Referee, gap_scale, null_model, row_shares
+from .sparse_completion import Sparse, SparseCompletion, as_observed
 
 # A column whose mean is this many standard deviations from zero would lose digits to implicit centring.
 FAR_OFFSET = 300.0
@@ -80,11 +81,23 @@ class Problem:
         self.fit = with_offset(fit, self.offset)
         self._absorbed = self.fit.absorb_intercept() if self.intercept else np.zeros(fit.tasks)
 
+    @overload
     @classmethod
-    def completion(cls, Y: ArrayLike) -> Problem:
-        """Low-rank completion of Y, in which NaN marks the unobserved entries. β is the completed matrix."""
-        from scipy.sparse import eye_array
+    def completion(cls, Y: ArrayLike) -> Problem: ...
+    @overload
+    @classmethod
+    def completion(cls, Y: Sparse) -> SparseCompletion: ...
+    @classmethod
+    def completion(cls, Y: Matrix) -> Problem | SparseCompletion:
+        """Low-rank completion of Y, in which NaN marks the unobserved entries. β is the completed matrix.
 
+        If Y is a SciPy sparse matrix, its stored entries are the observed ones, and β is a `LowRank`.
+        """
+        from scipy.sparse import eye_array, issparse
+
+        if issparse(Y):
+            Y = as_observed(Y)
+            return SparseCompletion(Y, row_shares(None, Y.shape[0]))
         Y = as_floats(Y, "Y")
         if Y.ndim != 2 or np.isnan(Y).all():
             raise ValueError("Y must be a matrix with at least one observed entry")

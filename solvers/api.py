@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..problems import Problem
+from ..problems import Problem, SparseCompletion
 from ..problems.arrays import Floats, as_finite, as_number
 from .catalog import find_solver
 from .collecting import collect
@@ -26,7 +26,7 @@ class ConvergenceWarning(UserWarning):
 
 
 def solve(
-    problem: Problem,
+    problem: Problem | SparseCompletion,
     lam: float,
     solver: str | Solver = "auto",
     tol: float = 1e-6,
@@ -42,17 +42,17 @@ def solve(
     chosen = _choose(solver, problem, parameters)
     with TimeLimit(as_number(max_seconds, "max_seconds")):
         path = _path(chosen, problem, np.array([lam]), tol, start, start is None and not chosen.outside)
-    intercept = path.intercepts[0] if problem.fit.matrix_valued else float(path.intercepts[0])
+    intercept = path.intercepts[0] if path.intercepts.ndim > 1 else float(path.intercepts[0])
     fit = Fit(path.coefs[0], intercept, float(path.gaps[0]), path.converged).via(path.route)
     if path.duals:
         fit.dual = path.duals[0]
     if not fit.converged:
-        _warn(chosen, problem, fit.gap, tol)
+        _warn(chosen, problem.convex, path, tol)
     return fit
 
 
 def solve_path(
-    problem: Problem,
+    problem: Problem | SparseCompletion,
     lams: ArrayLike | None = None,
     solver: str | Solver = "auto",
     tol: float = 1e-6,
@@ -64,7 +64,7 @@ def solve_path(
     lams = lambda_grid(problem) if lams is None else np.array(as_finite(lams, "lams"))
     if lams.ndim != 1 or not len(lams):
         raise ValueError(f"lams must be a list of at least one number, not shape {lams.shape}")
-    if len(lams) * math.prod(problem.coef_shape) > MAX_PATH_ENTRIES:
+    if isinstance(problem, Problem) and len(lams) * math.prod(problem.coef_shape) > MAX_PATH_ENTRIES:
         raise ValueError(
             f"a path may hold {MAX_PATH_ENTRIES:,} coefficients; use fewer than {len(lams)} lams"
         )
@@ -75,7 +75,7 @@ def solve_path(
     with TimeLimit(as_number(max_seconds, "max_seconds")):
         path = _path(chosen, problem, falling, tol, None, warm_start)
     if not path.converged:
-        _warn(chosen, problem, float(path.gaps.max()), tol)
+        _warn(chosen, problem.convex, path, tol)
     if order is None:
         return path
     places = order.argsort()
@@ -85,7 +85,7 @@ def solve_path(
     return reordered
 
 
-def lambda_grid(problem: Problem, count: int = 100, ratio: float = 0.01) -> Floats:
+def lambda_grid(problem: Problem | SparseCompletion, count: int = 100, ratio: float = 0.01) -> Floats:
     """`count` values, evenly spaced in logarithm, from λmax down to `ratio`·λmax."""
     as_number(count, "count", low=1)
     return problem.lambda_max() * as_number(ratio, "ratio", high=1) ** np.linspace(0, 1, count)
@@ -96,7 +96,16 @@ def require_problem(problem: object) -> None:
         raise ValueError(f"problem must be a Problem(X, y), not {type(problem).__name__}")
 
 
-def _choose(solver: str | Solver, problem: Problem, parameters: dict[str, object]) -> Solver:
+def _choose(
+    solver: str | Solver, problem: Problem | SparseCompletion, parameters: dict[str, object]
+) -> Solver:
+    if isinstance(problem, SparseCompletion):
+        if solver not in ("auto", auto := find_solver("auto")) or parameters:
+            raise Unsupported(
+                "only auto, with no parameters, solves a sparse completion, as the other solvers need a dense β; "
+                "for them, give Problem.completion a dense Y with NaN"
+            )
+        return auto
     require_problem(problem)
     chosen = solver if isinstance(solver, Solver) else find_solver(solver)
     if reason := chosen.missing() or chosen.refusal(problem):
@@ -108,8 +117,14 @@ def _is_ours(solver: Solver) -> bool:
     return not solver.outside and solver.function.__module__.startswith(f"{__package__}.")
 
 
-def _path(solver: Solver, problem: Problem, lams: Floats, tol: float, start: Start, warm: bool) -> Path:
+def _path(
+    solver: Solver, problem: Problem | SparseCompletion, lams: Floats, tol: float, start: Start, warm: bool
+) -> Path:
     """Answers for decreasing `lams`. A solver's own path routine is used only if it may be `warm`."""
+    if isinstance(problem, SparseCompletion):
+        from .structured.completion import sparse_path
+
+        return sparse_path(problem, lams, tol, start, warm)
     easier = orthogonalised(problem, float(lams[0])) if _is_ours(solver) else None
     if easier is None:
         return _path_as_given(solver, problem, lams, tol, start, warm)
@@ -149,10 +164,10 @@ def _own_path(solver: Solver, problem: Problem, lams: Floats, tol: float) -> Pat
     return best
 
 
-def _warn(solver: Solver, problem: Problem, gap: float, tol: float) -> None:
-    measure = "gap" if problem.convex else "stationarity residual"
+def _warn(solver: Solver, convex: bool, path: Path, tol: float) -> None:
+    measure, gap = "gap" if convex else "stationarity residual", float(path.gaps.max())
     shortfall = f"above the tolerance of {tol:.1e}"
     if gap <= tol:
-        shortfall = f"which is not yet small beside {'the objective' if problem.convex else 'λ'} itself"
+        shortfall = f"which is not yet small beside {'the objective' if convex else 'λ'} itself"
     message = f"{solver.name} stopped at a {measure} of {gap:.1e}, {shortfall}"
-    warnings.warn(message, ConvergenceWarning, stacklevel=3)
+    warnings.warn(f"{message}: {path.cause}" if path.cause else message, ConvergenceWarning, stacklevel=3)

@@ -16,7 +16,7 @@ class _Routed:
 
 
 class _Fit(NamedTuple):
-    coef: Floats
+    coef: Floats  # for a sparse completion, a `LowRank`
     intercept: float | Floats
     gap: float  # the stationarity residual, if the problem is not convex
     converged: bool
@@ -24,7 +24,7 @@ class _Fit(NamedTuple):
 
 class _Path(NamedTuple):
     lams: Floats
-    coefs: Floats  # a row per λ
+    coefs: Floats  # a row per λ; for a sparse completion, a `LowRank` per λ
     intercepts: Floats
     gaps: Floats
     seconds: Floats  # from the start until each λ was finished
@@ -41,4 +41,5 @@ class Path(_Path, _Routed):
     """The answers along a path. Its `route` lists those taken, in order."""
 
     duals: list[Floats | None] | None = None  # as in `Fit`, for each λ; None if there are none
+    cause: str | None = None  # of its not converging, if the solver knows it
     columns: Mask | None = None  # if it is known: outside these, every coefficient is zero

@@ -1,163 +1,145 @@
-"""Matrix completion by accelerated proximal gradient steps with an inexact prox (Yao and Kwok 2015).
-
-A step thresholds β + t·residual, a thin product plus a sparse matrix, within the span of one power iteration from
-the last step's singular vectors. So no large matrix is decomposed. Matrices here are βᵀ, as the loss holds y.
-"""
+"""The low-rank method on each form of a completion: a dense problem, and a sparse one whose answers are factors."""
 
 import math
-from typing import NamedTuple
+import time
+from collections.abc import Generator
 
 import numpy as np
 
-from ...problems import Problem
-from ...problems.arrays import TINY, Floats
-from ...problems.losses.squared import SquaredFit
+from ...problems import LowRank, Problem, SparseCompletion, Squared, certify
+from ...problems.arrays import Floats
 from ...problems.penalties.nuclear import NuclearTerm, singular_triplets_above
+from ...problems.plain_design import is_identity
+from ..deadline import out_of_time
+from ..interface import Stretch, Unsupported
+from ..results import Path
 from ..stopping import target_gap
 from ..textbook.screening import Steps
+from .low_rank import LowRankMethod
 from .splitting import Splitting
 
+ROUTE = "low rank"
 LEAST_SIDE = 100  # below it, a whole decomposition costs about as much as a step here
-SPARE, SPARE_SHARE = (
-    5,
-    0.2,
-)  # vectors kept beyond the rank, so that the power iteration has a gap to work with
-HIGH_RANK = (
-    0.2  # of the shorter side, from which splitting's fewer steps are worth their whole decompositions
-)
-CROWDED = 0.8  # of λ; if the spare vectors' singular values come this near, a larger one may hide among them
-CAUTION = 0.8  # a step's length as a share of the longest that the last step's curvature allowed
-AIM = 0.3  # of the target gap, since the residual's norm is estimated from below
-MAX_STEPS = 2000  # by then rounding is what holds it back
+HIGH_RANK = 0.2  # of the shorter side, from which splitting's fewer steps are worth their decompositions
+OVERSHOOT = 0.1  # of `tol`: a driver certifies only some iterates, and should pass one before they end
+# Of a sparse completion's factors: their entries, and the multiplications in a product of two.
+MAX_FACTOR_ENTRIES, MAX_FACTOR_WORK = 5 * 10**7, 10**10
 
 
 def suits(problem: Problem) -> bool:
-    if not (isinstance(problem.term, NuclearTerm) and isinstance(problem.fit, SquaredFit)):
+    if not (isinstance(problem.term, NuclearTerm) and isinstance(problem.loss, Squared)):
         return False
     is_large = min(problem.n_features, problem.fit.tasks) >= LEAST_SIDE
-    return is_large and not (problem.intercept or problem.fit.least_squares) and problem.referee.is_identity
+    return is_large and not (problem.intercept or problem.fit.least_squares) and is_identity(problem.stored)
 
 
-class LowRank(NamedTuple):
-    """The matrix left·rightᵀ, with its `entries` at the observed places."""
-
-    left: Floats
-    right: Floats
-    entries: Floats
-
-    def times(self, vectors: Floats) -> Floats:
-        return self.left @ (self.right.T @ vectors)
-
-    def transposed_times(self, vectors: Floats) -> Floats:
-        return self.right @ (self.left.T @ vectors)
-
-    def beyond(self, former: LowRank, share: float) -> LowRank:
-        """self + share·(self − former)."""
-        if share == 0:
-            return self
-        left = np.hstack([(1 + share) * self.left, -share * former.left])
-        entries = self.entries + share * (self.entries - former.entries)
-        return LowRank(left, np.hstack([self.right, former.right]), entries)
-
-
-class Completion:
-    """The observed entries, and the subspace and step length, which are kept from one λ to the next."""
+class DenseCompletion:
+    """The low-rank method, and splitting from the λ at which the rank is high."""
 
     def __init__(self, problem: Problem) -> None:
-        fit = problem.fit
-        assert isinstance(fit, SquaredFit)
-        self.places = np.flatnonzero(fit.entry_weights > 0)
-        self.y, self.weights = fit.targets.take(self.places), fit.entry_weights.take(self.places)
-        self.product, self.residual = np.empty(fit.targets.shape), np.zeros(fit.targets.shape)
-        # On a matrix of low rank the loss curves by about the mean weight, and never by more than the largest.
-        self.length = self.longest = self.product.size / (float(self.weights.sum()) or 1.0)
-        self.shortest = 1 / (float(self.weights.max(initial=0.0)) or 1.0)
-        self.rng, self.basis = np.random.default_rng(0), np.empty((problem.n_features, 0))
+        self.problem, self.observed = problem, _observed_part(problem)
+        self.high_rank = HIGH_RANK * min(problem.coef_shape)
+        self.method: LowRankMethod | None = None
+
+    def _method_from(self, start: LowRank) -> LowRankMethod:
+        self.method = LowRankMethod(self.observed, start, min(start.shape))
+        return self.method
 
     def __call__(self, problem: Problem, lam: float, coef: Floats, intercept: Floats, tol: float) -> Steps:
         """Ends once the gap should be small enough for `tol`."""
-        x = former = self._start(coef)
-        momentum, self.aim = 1.0, AIM
-        for _ in range(MAX_STEPS):
-            following = (1 + math.sqrt(1 + 4 * momentum**2)) / 2
-            ahead, former = x.beyond(former, (momentum - 1) / following), x
-            x, values, move = self._step(ahead, lam)
-            yield self.product.T, intercept, 1.0
-            if len(values) > HIGH_RANK * min(coef.shape):
-                self.basis = self.basis[:, :0]
-                yield from Splitting(problem)(problem, lam, self.product.T, intercept, tol)
+        method = self.method or self._method_from(_factors(coef))
+        if method.answer.rank <= self.high_rank:
+            for answer in method.steps(lam, OVERSHOOT * tol):
+                coef = answer.toarray()
+                yield coef, intercept, 1.0
+                if answer.rank > self.high_rank:
+                    break
+            else:
                 return
-            momentum = following if move @ (x.entries - former.entries) > 0 else 1.0
-            if self._is_done(problem, x, lam, lam * float(values.sum()), tol):
-                return
+        yield from Splitting(problem)(problem, lam, coef, intercept, tol)
 
-    def _start(self, coef: Floats) -> LowRank:
-        """β within the last λ's subspace, or else within its own."""
-        if not self.basis.size and coef.any():
-            self.basis = singular_triplets_above(coef, 1e-3 * float(np.linalg.norm(coef)))[0]
-        x = self._low_rank(coef.T @ self.basis, self.basis)
-        self._resize(self.basis.shape[1])
-        return x
+    def stretches(self, lams: Floats, tol: float) -> Generator[Stretch, None, tuple[Floats, Floats]]:
+        """The answers that the factors' own certificate passes. Returns the other λs, and a start for them."""
+        method = self._method_from(LowRank.zeros(self.problem.coef_shape))
+        for done, lam in enumerate(lams.tolist()):
+            for answer in method.steps(lam, tol) if lam > 0 else ():
+                if answer.rank > self.high_rank or out_of_time():
+                    break
+            if lam == 0 or not (passed := method.passed):
+                return lams[done:], method.answer.toarray()
+            coefs, intercepts = method.answer.toarray()[None], np.zeros((1, method.answer.shape[1]))
+            gaps, objectives = np.array([passed.gap]), np.array([passed.primal])
+            yield Stretch(coefs, intercepts, gaps, route=ROUTE, objectives=objectives)
+        return lams[:0], coefs[0]
 
-    def _low_rank(self, left: Floats, right: Floats) -> LowRank:
-        return LowRank(left, right, np.matmul(left, right.T, out=self.product).take(self.places))
 
-    def _resize(self, rank: int) -> None:
-        """Drop the vectors that this rank does not need, or add random ones; twice as many if none was spare."""
-        length, size = self.basis.shape
-        wanted = min(
-            (2 * rank if rank == size else round(rank * (1 + SPARE_SHARE))) + SPARE, min(self.product.shape)
+def _observed_part(problem: Problem) -> SparseCompletion:
+    from scipy.sparse import csr_array
+
+    assert isinstance(problem.loss, Squared)
+    weights, width = problem.fit.weights, problem.fit.tasks
+    mask = np.asarray(problem.loss.observed, bool)
+    places = np.flatnonzero(mask if weights.all() else mask & (weights > 0)[:, None])
+    values = problem.y.take(places)
+    if problem.offset is not None:
+        values -= problem.offset.take(places)
+    firsts = width * np.arange(len(weights) + 1)
+    starts = places.searchsorted(firsts)
+    places -= firsts[:-1].repeat(np.diff(starts))
+    Y = csr_array((values, places.astype(np.int32), starts.astype(np.int32)), shape=mask.shape)
+    return SparseCompletion(Y, weights)
+
+
+def _factors(coef: Floats) -> LowRank:
+    if not coef.any():
+        return LowRank.zeros(coef.shape)
+    left, values, right = singular_triplets_above(coef, 1e-3 * float(np.linalg.norm(coef)))
+    return LowRank(left * values, right.T)
+
+
+def max_rank(shape: tuple[int, int]) -> int:
+    sides = sum(shape)
+    return min(*shape, MAX_FACTOR_ENTRIES // sides, math.isqrt(MAX_FACTOR_WORK // sides))
+
+
+def sparse_path(problem: SparseCompletion, lams: Floats, tol: float, start: object, warm: bool) -> Path:
+    """Answers for decreasing `lams`. Once the time or the rank runs out, the last answer stands for the rest."""
+    if not lams[-1] > 0:
+        raise Unsupported(
+            "a sparse completion needs λ > 0: at zero, any matrix that agrees with Y is optimal"
         )
-        self.basis = self.basis[:, :wanted]
-        if wanted > size:
-            self.basis = np.linalg.qr(np.hstack([self.basis, self.rng.normal(size=(length, wanted - size))]))[
-                0
-            ]
-
-    def _set_residual(self, x: LowRank) -> None:
-        self.residual.ravel()[self.places] = self.weights * (self.y - x.entries)
-
-    def _step(self, point: LowRank, lam: float) -> tuple[LowRank, Floats, Floats]:
-        """The next iterate, its singular values, and its weighted move at the observed places."""
-        self._set_residual(point)
-        image, pull = point.times(self.basis), self.residual @ self.basis
-        while True:
-            t = self.length
-            Q = np.linalg.qr(image + t * pull)[0]
-            before = point.transposed_times(Q)
-            V, values, rotation = np.linalg.svd(before + t * (Q.T @ self.residual).T, full_matrices=False)
-            values = values[values > t * lam] - t * lam
-            rank = len(values)
-            x = self._low_rank(Q @ rotation[:rank].T * values, V[:, :rank])
-            move = x.entries - point.entries
-            weighted = self.weights * move
-            # The move's parts along Q and V are nearly all of it, and their squares cancel no digits.
-            along_Q, along_V = x.transposed_times(Q) - before, x.times(V) - point.times(V)
-            squares = np.vdot(along_Q, along_Q) + np.vdot(along_V, along_V) - np.square(Q.T @ along_V).sum()
-            allowed = float(squares / (weighted @ move + TINY))
-            self.length = min(max(CAUTION * allowed, self.shortest), self.longest, t / CAUTION)
-            if t <= max(allowed, self.shortest):
+    count, limit, began = len(lams), max_rank(problem.coef_shape), time.perf_counter()
+    first, zero = _as_start(problem, start, limit), LowRank.zeros(problem.coef_shape)
+    coefs, gaps, seconds = np.empty(count, object), np.full(count, math.inf), np.empty(count)
+    method, converged, cause = LowRankMethod(problem, first, limit), np.zeros(count, bool), None
+    for i, lam in enumerate(lams.tolist()):
+        if i and not warm:
+            method = LowRankMethod(problem, first, limit)
+        for answer in method.steps(lam, tol):
+            if answer.rank == limit < min(answer.shape):
+                cause = f"at λ = {lam:.3g} the rank reached {limit}, the limit for this shape, so choose a larger λ"
+            if cause or out_of_time():
                 break
-        self.basis = V
-        self._resize(rank)
-        return x, values, weighted
+        certificate = method.passed or certify(problem, lam, answer)
+        if not (method.passed or certificate.primal <= problem.scale):  # the steps need not descend
+            answer, certificate = zero, certify(problem, lam, zero)
+        coefs[i:].fill(answer)
+        gaps[i], seconds[i:] = certificate.gap, time.perf_counter() - began
+        converged[i] = certificate.gap <= target_gap(tol, certificate.primal, problem.scale, 0.0)
+        if cause or out_of_time():
+            break
+    path = Path(lams, coefs, np.zeros((count, zero.shape[1])), gaps, seconds, bool(converged.all()))
+    path.cause = cause
+    return path.via(ROUTE)
 
-    def _is_done(self, problem: Problem, x: LowRank, lam: float, penalty: float, tol: float) -> bool:
-        """Whether the certificate's gap passes. The residual's norm is first taken within the subspace."""
-        errors = self.y - x.entries
-        weighted = self.weights * errors
-        loss, alignment = float(weighted @ errors) / 2, float(weighted @ x.entries)
-        target = problem.scale * target_gap(tol, loss + penalty, problem.scale, 0.0)
 
-        def gap(norm: float) -> float:
-            shrink = lam / max(norm, lam)
-            return penalty - shrink * alignment + (1 - shrink) ** 2 * loss
-
-        if gap(lam) > self.aim * target:
-            return False
-        self._set_residual(x)
-        values = np.linalg.svd(self.residual @ self.basis, compute_uv=False)
-        if gap(values[0]) > self.aim * target:
-            return False
-        self.aim *= AIM  # in case the whole norm disagrees
-        return values[-1] < CROWDED * lam or gap(problem.term.dual_norm(self.residual)) <= target
+def _as_start(problem: SparseCompletion, start: object, limit: int) -> LowRank:
+    if start is None:
+        return LowRank.zeros(problem.coef_shape)
+    if not (isinstance(start, tuple | list) and len(start) == 2):
+        raise ValueError("start must be a (coef, intercept) pair")
+    if not (coef := problem.checked(*start)).is_finite():
+        raise ValueError("start has NaN or infinity")
+    if coef.rank > limit:
+        raise ValueError(f"start has rank {coef.rank}, but the limit for this shape is {limit}")
+    return coef

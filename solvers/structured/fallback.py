@@ -70,14 +70,24 @@ def stretches(problem: Problem, lams: Floats, tol: float) -> Iterator[Stretch]:
         return along(lams, lambda lam, _: _last(lasso.iterates(lam, tol, None), problem, lam, tol)[0])
     if clusters.suits(problem) and lams[-1] > 0:
         return clusters.stretches(problem, lams, tol)
+    if completion.suits(problem):
+        return _completed(problem, lams, tol)
     return along(lams, partial(_solve, _method(problem, len(lams)), problem, tol))
+
+
+def _completed(problem: Problem, lams: Floats, tol: float) -> Iterator[Stretch]:
+    """β is made dense only once for each λ, for as long as its rank is low."""
+    algorithm = completion.DenseCompletion(problem)
+    rest, coef = yield from algorithm.stretches(lams, tol)
+    method = algorithm, completion.ROUTE
+    yield from along(rest, lambda lam, start: _solve(method, problem, tol, lam, start or (coef, 0.0)))
 
 
 def _method(problem: Problem, lam_count: int) -> Method | None:
     if clusters.suits(problem):
         return clusters.Clusters(problem), clusters.ROUTE
     if completion.suits(problem):
-        return completion.Completion(problem), "low rank"
+        return completion.DenseCompletion(problem), completion.ROUTE
     if problem.term.has_prox and splitting.suits(problem, lam_count):
         return splitting.Splitting(problem), "splitting"
     return (runs.RunGeneration(problem), "column generation") if runs.suits(problem) else None
