@@ -30,6 +30,22 @@ def entered_by_all(times: Any) -> Any:
     return times.groupby("case")["solver"].transform("nunique") == times["solver"].nunique()
 
 
+def _counted_ratios(times: Any) -> Any:
+    """Times ÷ their case's best, on the cases that can be compared. A failure counts at its time limit."""
+    best = times.groupby("case")["seconds"].transform("min")
+    counted = times[["seconds", "seconds_min", "seconds_max"]].where(
+        np.isfinite(times["seconds"]), np.maximum(times["time_limit"], best), axis=0
+    )
+    return counted.div(best, axis=0)[entered_by_all(times) & np.isfinite(best)]
+
+
+def leads_over(times: Any, solver: str, rival: str) -> list[float]:
+    """The rival's time ÷ the solver's, on each case that `standings` compares."""
+    ratios = times.assign(counted=_counted_ratios(times)["seconds"])
+    by_case = ratios.pivot(index="case", columns="solver", values="counted")
+    return list((by_case[rival] / by_case[solver]).dropna())
+
+
 def standings(times: Any) -> Any:
     """A row per solver, best first. `wins` are outright, and `ties` are shared.
 
@@ -43,12 +59,8 @@ def standings(times: Any) -> Any:
     facts = {"cases": 1, "reached": reached, "missed": ~reached, "wins": wins, "ties": times["tied"]}
     table = pd.DataFrame(facts).groupby(solver, sort=False).sum()
 
-    best = times.groupby("case")["seconds"].transform("min")
-    shared = entered_by_all(times) & np.isfinite(best)
-    counted = times[["seconds", "seconds_min", "seconds_max"]].where(
-        reached, np.maximum(times["time_limit"], best), axis=0
-    )
-    logs = np.log(counted.div(best, axis=0)[shared]).groupby(solver)
+    ratios = _counted_ratios(times)
+    shared, logs = times.index.isin(ratios.index), np.log(ratios).groupby(solver)
     means = np.exp(logs.mean()).reindex(table.index)
     table["compared"] = times.loc[shared, "case"].nunique()
     table["ratio"], table["worst"] = means["seconds"], np.exp(logs["seconds"].max())

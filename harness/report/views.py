@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..analysis import MEASURES, Analysis
-from ..ranking import entered_by_all, standings
+from ..ranking import entered_by_all, leads_over, standings
 from .charts import Axis, Chart, Series, Sheet
 from .sweeps import problem_sweeps, sweep_chart
 from .wording import goal, scientific
@@ -21,6 +21,7 @@ class Advice(NamedTuple):
     cases: int
     best: list[Any]  # level with each other; none if no case can be compared
     next: Any  # the best of the rest, or None
+    leads: list[float]  # its time ÷ that of the first of `best`, on each case that is compared
 
 
 class View(NamedTuple):
@@ -77,10 +78,10 @@ def _advice(times: Any, problems: list[Any]) -> list[Advice]:
     found = []
     for name, own in times.groupby(kind, sort=False):
         ranking = [row for row in standings(own).itertuples() if row.compared]
-        rest = (row for row in ranking if not row.level)
-        found.append(
-            Advice(name, own["case"].nunique(), [row for row in ranking if row.level], next(rest, None))
-        )
+        best = [row for row in ranking if row.level]
+        runner_up = next((row for row in ranking if not row.level), None)
+        leads = leads_over(own, best[0].solver, runner_up.solver) if runner_up else []
+        found.append(Advice(name, own["case"].nunique(), best, runner_up, leads))
     return found
 
 

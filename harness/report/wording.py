@@ -79,5 +79,5 @@ def how_ranked(compared: int) -> str:
     return (
         f"Ratios are to each case's fastest time, over the same {cases} for all: "
         "those that every solver was entered in and some solver finished. The mean is geometric. "
-        "A failure counts at its time limit, and ≥ marks the resulting bound."
+        "A failure counts at its time limit, and ≥ marks a mean or worst ratio that may therefore be larger."
     )

@@ -70,5 +70,27 @@ def test_the_answer_says_what_to_use_on_each_kind_of_data(race, tmp_path):
         race.time("one", one, problem=problem, n=n)
         race.time("other", other, problem=problem, n=n)
     words = answer(tmp_path)
-    assert "Wide data (2 cases): use one, 4× as fast as the next, other." in words
-    assert "Tall data (1 case): use other, 3× as fast as the next, one." in words
+    mean = "It is 4× as fast as the next, other, in the geometric mean; the cases range from 2× to 8×."
+    assert f"Wide data (2 cases): use one. {mean}" in words
+    assert "Tall data (1 case): use other. It is 3× as fast as the next, one." in words
+    assert "time limit" not in words
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "span", "direction"),
+    [
+        ((1, 1, 1), (0.5, 2, None), "0.5× to 100×", "larger"),
+        ((1, 1, None), (20, 20, 25), "0.25× to 20×", "smaller"),
+        ((1, 1, None), (20, None, 25), "0.25× to 100×", "larger or smaller"),
+    ],
+)
+def test_a_mean_lead_is_no_floor_for_its_cases(race, tmp_path, one, other, span, direction):
+    for solver, times in {"one": one, "other": other}.items():
+        for problem, seconds in zip("abc", times, strict=True):
+            if seconds:
+                race.time(solver, seconds, problem=problem)
+            else:
+                race.add(solver, [], "crashed", problem=problem)
+    words = answer(tmp_path)
+    assert f"from {span}. A failure counts at its time limit, so the lead may be {direction}." in words
+    assert "at least" not in words
