@@ -56,6 +56,7 @@ def add_problem_flags(parser: argparse.ArgumentParser) -> argparse._MutuallyExcl
     add("--target", **columns, help="the response; give two for Cox (time, event), or several for multi-task")
     add("--y-file", metavar="FILE", help="read the target, and any weights or offset, from this file")
     add("--transpose", **switch, help="the data has a column for each sample, and a row for each feature")
+    add("--annotations", **columns, help="with --transpose, a column that is no sample, or none; repeatable")
     add("--weights", metavar="COLUMN", help="the weight of each row")
     add("--offset", metavar="COLUMN", help="added to the linear predictor, with no coefficient")
     add("--exposure", metavar="COLUMN", help="such as person-years; its logarithm is the offset")

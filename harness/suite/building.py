@@ -67,7 +67,7 @@ def _source(recipe: Mapping[str, Any], arguments: dict[str, Any]) -> Dataset | P
         made = call_users("its generator", _users_generator(generator), **arguments)
     elif not isinstance(made, Problem | Dataset | tuple | list):
         return load(made, **arguments)
-    elif given := arguments.keys() & {"y_file", "transpose", "weights", "offset", "exposure"}:
+    elif given := arguments.keys() & {"y_file", "transpose", "annotations", "weights", "offset", "exposure"}:
         raise ValueError(
             f"{min(given)} is for a file or a DataFrame; with arrays, give sample_weight or a Problem"
         )

@@ -30,7 +30,7 @@ SOURCE_KEYS = ("generator", "file", "data")
 OWN_KEYS = ("name", "optional", "sample_weight", "products", *SOURCE_KEYS, *INHERITED_KEYS)
 READER_KEYS = tuple(inspect.signature(load).parameters)[1:]
 ARRAY_OPTIONS = ("weights", "groups", "D", "lower", "upper", "observed", "sample_weight")  # never grids
-COLUMN_LISTS = ("target", "exclude", "categorical", "unpenalized")  # nor are these
+COLUMN_LISTS = ("target", "exclude", "categorical", "annotations", "unpenalized")  # nor are these
 
 
 def read_suite(file: Path) -> dict[str, Any]:

@@ -130,6 +130,66 @@ def test_samples_in_columns(saved, text, target, names):
     assert (data.y.tolist(), data.feature_names) == (Y, names)
 
 
+LEVELS = np.random.default_rng(0).normal(size=(12, 6)).round(2)
+COUNTS = np.random.default_rng(0).integers(500, size=(12, 6))
+IDS = np.random.default_rng(0).permutation(12) * 977 + 7157
+NUMBERED, NAMED = [f"s{i}" for i in range(6)], ["ann", "bob", "cy", "di", "ed", "flo"]
+
+
+def with_ids(saved, values, samples, place, name, ids=IDS):
+    frame = pd.DataFrame(values, columns=samples)
+    if place == 1:
+        frame.insert(0, "symbol", list("abcdefghijkl"))
+    frame.insert(place, name, ids)
+    return saved(frame.to_csv(index=False, header=bool(samples)))
+
+
+@pytest.mark.parametrize("values", [LEVELS, COUNTS])
+@pytest.mark.parametrize(
+    ("place", "name"), [(0, "gene"), (0, "ID_REF"), (0, "Geneid"), (1, "Entrez_Gene_Id"), (6, "Length")]
+)
+def test_numeric_feature_ids_are_no_sample(saved, values, place, name):
+    data = load(
+        with_ids(saved, values, NUMBERED, place, name), y_file=saved("1\n2\n" * 3, "y"), transpose=True
+    )
+    assert_array_equal(data.X, values.T)
+    assert place or data.feature_names == list(map(str, IDS))
+
+
+def test_numeric_feature_ids_beside_the_targets_name(saved):
+    data = load(with_ids(saved, COUNTS, NAMED, 0, "code", [*IDS[:-1], "y"]), transpose=True)
+    assert_array_equal(np.c_[data.X, data.y], COUNTS.T)
+
+
+@pytest.mark.parametrize("values", [LEVELS, COUNTS])
+@pytest.mark.parametrize("samples", [NUMBERED, NAMED, None])
+@pytest.mark.parametrize(
+    ("place", "ids"),
+    [
+        (0, IDS),
+        (0, np.arange(12) + 1),
+        (0, 900.5 - np.arange(12)),
+        (0, IDS // 1500 * 1500),
+        (1, IDS),
+        (6, IDS),
+    ],
+)
+def test_numbers_that_may_be_feature_ids_must_be_declared(saved, values, samples, place, ids):
+    file, y = with_ids(saved, values, samples, place, "code", ids), saved("y\n" + "1\n" * 6, "y")
+    name = "code" if samples else place + 1
+    with pytest.raises(ValueError, match=f"whether column '{name}' is a sample.*--annotations"):
+        load(file, y_file=y, transpose=True)
+    assert_array_equal(load(file, y_file=y, annotations=name, transpose=True).X, values.T)
+    assert len(load(file, y_file=saved("y\n" + "1\n" * 7, "y"), annotations="none", transpose=True).X) == 7
+
+
+@pytest.mark.parametrize("values", [LEVELS, COUNTS])
+@pytest.mark.parametrize("samples", [NUMBERED, NAMED, None])
+def test_a_table_of_samples_alone_is_not_ambiguous(saved, values, samples):
+    file = saved(pd.DataFrame(values, columns=samples).to_csv(index=False, header=bool(samples)))
+    assert_array_equal(load(file, 12, transpose=True).X, values[:-1].T)
+
+
 def test_a_transposed_table_with_a_row_of_classes_and_decimal_commas(saved):
     data = load(saved(";s1;s2;s3;s4\ny;u;v;v;u\na;1,5;2,5;0;4\nb;0;6;7;1"), transpose=True)
     assert_array_equal(data.X, X)

@@ -36,13 +36,15 @@ def load(
     weights: str | int | None = None,
     offset: str | int | None = None,
     exposure: str | int | None = None,
+    annotations: Names = None,
 ) -> Dataset:
     """Read a file, a DataFrame, "sklearn:NAME", "openml:NAME" or "libsvm:NAME"; docs/data.md has the rules.
 
     `target` names the response: two columns for Cox (time, event), several for multi-task.
     `event` is the value of the last target that counts as 1. `header`, `sep`, `decimal` and `encoding`
     settle what a table leaves ambiguous. `weights`, `offset` and `exposure` each name a column, which like the
-    target is in `y_file` if there is one. With `transpose`, the source has a column for each sample.
+    target is in `y_file` if there is one. With `transpose`, the source has a column for each sample, but for
+    any `annotations`, which describe the features.
     Whatever is wrong with the source is raised as a ValueError that names it.
     """
     row_values = {"weights": weights, "offset": offset, "exposure": exposure}
@@ -62,6 +64,7 @@ def load(
         event=None if event is None else shown(event),
         y_file=None if y_file is None else os.fspath(y_file),
         transpose=transpose,
+        annotations=None if annotations is None else _names(annotations),
         row_values={option: str(name) for option, name in row_values.items() if name is not None},
     )
     dataset = _dataset(source, request)
@@ -78,7 +81,9 @@ def _dataset(source: object, request: Request) -> Dataset:
     responses = None
     if request.y_file:
         with naming(request.y_file):
-            own = replace(request, y_file=None, sheet=None, transpose=False, fewest_columns=1)
+            own = replace(
+                request, y_file=None, sheet=None, transpose=False, annotations=None, fewest_columns=1
+            )
             responses = responses_in(content_of(request.y_file, own), request)
     with naming(source):
         if responses:

@@ -24,6 +24,7 @@ class Request:
     event: str | None
     y_file: str | None
     transpose: bool
+    annotations: tuple[str, ...] | None  # the columns of a transposed table that are no samples, if stated
     row_values: Mapping[str, str]  # the column for each of weights, offset and exposure that is given
     fewest_columns: int = 2  # a text file with fewer has not been split at its separator
 
@@ -34,6 +35,8 @@ class Request:
             raise ValueError(f"sep must be one character, 'tab' or 'space', not {self.sep!r}")
         if self.decimal not in (None, ".", ","):
             raise ValueError(f"decimal must be '.' or ',', not {self.decimal!r}")
+        if self.annotations is not None and not self.transpose:
+            raise ValueError("annotations are for a transposed table; leave other columns out with exclude")
         if self.row_values.keys() >= {"offset", "exposure"}:
             raise ValueError("give an offset or an exposure, whose logarithm is the offset, but not both")
 

@@ -20,7 +20,7 @@ def content_of(source: Any, request: Request) -> Content:
         content = read(os.fspath(source), request)
     else:
         raise ValueError(f"data comes from a path, a name or a pandas DataFrame, not {type(source).__name__}")
-    return transposed(content) if request.transpose else content
+    return transposed(content, request) if request.transpose else content
 
 
 @contextmanager

@@ -4,30 +4,31 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..checks import listing
-from .cells import read_column, tidied
+from .annotations import annotations_of
 from .content import Arrays, Content, Table
 from .formats.header import NO_HEADER
 from .matrices import design_name
-from .notation import NUMBER, Notation
-from .request import numbered
+from .request import Request, numbered
 from .rows import data_rows, settled_decimal
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-def transposed(content: Content) -> Content:
+def transposed(content: Content, request: Request) -> Content:
     if isinstance(content, Arrays):
+        if request.annotations:
+            raise ValueError("annotations are columns of a table, but the file holds a matrix")
         name = design_name(content.arrays)
         return replace(content, arrays={**content.arrays, name: content.arrays[name].T})
-    return _transposed_table(content)
+    return _transposed_table(content, request)
 
 
-def _transposed_table(table: Table) -> Table:
+def _transposed_table(table: Table, request: Request) -> Table:
     """The header comes to label the rows, and the first column of names becomes the header."""
     frame, skipped = data_rows(table.frame)
     table, names = replace(table, frame=frame), table.names
-    annotations = _annotations(table)
+    annotations = annotations_of(table, request)
     samples = [j for j in range(len(names)) if j not in annotations]
     if not samples:
         raise ValueError("the table has no column of numbers to turn into a row")
@@ -38,7 +39,9 @@ def _transposed_table(table: Table) -> Table:
         column = frame.iloc[:, annotations.pop(0)]
         if column.isna().any():
             raise ValueError(f"row {column.isna().idxmax()} has no name; give it one, or remove the row")
-        features, notes = list(column), [note for note in notes if note != NO_HEADER]
+        # A blank row makes floats of whole numbers, and 7157.0 is not the name that the file has.
+        features = [str(cell).removesuffix(".0") if isinstance(cell, float) else cell for cell in column]
+        notes = [note for note in notes if note != NO_HEADER]
     else:
         features = numbered(len(frame))
     if annotations:
@@ -63,22 +66,3 @@ def _typed_rows(frame: DataFrame) -> DataFrame:
         except ValueError, TypeError:
             columns[i] = row
     return pd.DataFrame(columns)
-
-
-def _annotations(table: Table) -> list[int]:
-    """The columns that describe the features: those with words and no number, and identifiers in the first."""
-    words = [
-        j
-        for j, (_, series) in enumerate(table.frame.items())
-        if series.dtype.kind == "O" and not any(NUMBER.fullmatch(tidied(cell)) for cell in series)
-    ]
-    return sorted({*words, 0}) if _starts_with_names(table) else words
-
-
-def _starts_with_names(table: Table) -> bool:
-    name, series = table.names[0], table.frame.iloc[:, 0]
-    try:
-        column = read_column(name, series, Notation(table.decimal or "."), categorical=False, is_target=False)
-    except ValueError:  # names such as 1007_s_at look like faulty numbers
-        return True
-    return column.kind in ("row labels", "dates") or not name

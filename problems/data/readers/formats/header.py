@@ -91,7 +91,7 @@ def _is_header(row: list[str], body: Rows, request: Request) -> bool:
             raise _ambiguous(row)
         return True
     words = _words(row)
-    if all(_pattern(word) in map(_pattern, _column(body, j)) for j, word in words.items()):
+    if all(pattern(word) in map(pattern, _column(body, j)) for j, word in words.items()):
         return False  # such as s1 above s2
     numbers = {j: _value(cell) for j, cell in enumerate(row) if NUMBER.fullmatch(cell)}
     if not numbers or _has_expected_name(list(words.values()), request):
@@ -131,5 +131,6 @@ def _is_years(row: list[str], body: Rows) -> bool:
     return not any(YEAR.fullmatch(cell) for j in numbers for cell in _column(body, j))
 
 
-def _pattern(cell: str) -> str:
+def pattern(cell: str) -> str:
+    """The same for s1 and s12."""
     return re.sub(r"\d+", "0", cell)
