@@ -1,5 +1,7 @@
 """The user's X as the certificate reads it: through NumPy and SciPy, with statistics of its own."""
 
+from functools import cached_property
+
 import numpy as np
 
 from .arrays import Floats, Ints, Matrix
@@ -16,20 +18,29 @@ class PlainDesign:
     """
 
     def __init__(self, X: Matrix, weights: Floats, centre: bool) -> None:
-        self._X, self._Xt, self._weightless = X, X.T, np.flatnonzero(weights == 0)
+        self._X, self._Xt, self._weights = X, X.T, weights
+        self._rows, self._weightless = np.flatnonzero(weights), np.flatnonzero(weights == 0)
         self.means: Floats = _times(self._Xt, weights[:, None])[:, 0] if centre else np.zeros(X.shape[1])
-        variances = _mean_squares(X, weights) - self.means**2
-        self._far = np.flatnonzero(~(FAR_OFFSET**2 * variances >= self.means**2))
-        self._rows = np.flatnonzero(weights)
+        self._far = np.empty(0, np.int64)
+        if centre or len(self._weightless):  # otherwise nothing cancels or overflows, which spares a pass
+            self._far = np.flatnonzero(~(FAR_OFFSET**2 * self._variances >= self.means**2))
         self._centred = np.empty((len(self._rows), 0))  # the far columns, on the rows that have weight
         if len(self._far):
             shares, block = weights[self._rows], dense(X[:, self._far][self._rows])
             if centre:
                 self.means[self._far], block = _centred(block, shares)
-            self._centred, variances[self._far] = block, _mean_squares(block, shares)
-        self.norms: Floats = np.sqrt(variances)  # root mean squares; exactly zero for a constant column
+            self._centred, self._variances[self._far] = block, _mean_squares(block, shares)
         self._near_means = self.means.copy()
         self._near_means[self._far] = 0.0
+
+    @cached_property
+    def _variances(self) -> Floats:
+        return _mean_squares(self._X, self._weights) - self.means**2
+
+    @cached_property
+    def norms(self) -> Floats:
+        """Root mean squares; exactly zero for a constant column."""
+        return np.sqrt(self._variances)
 
     def matvec(self, coef: Floats) -> Floats:
         near = coef.copy()

@@ -11,7 +11,7 @@ from ..problems.arrays import Floats
 from .deadline import out_of_time
 from .interface import Iterate, Solver, Start, Stretch
 from .results import Fit
-from .schedule import wait
+from .schedule import Check, Schedule
 from .stopping import certified_target
 
 PROGRESS = 0.99  # of the best gap so far
@@ -82,22 +82,22 @@ def _follow(solver: Solver, problem: Problem, lam: float, tol: float, start: Sta
 
 
 def _sample(iterates: Iterator[Iterate], problem: Problem, lam: float, tol: float) -> Iterator[Verdict]:
-    """Certify an iterate now and then: when the gap's recent rate of fall says that it should pass."""
-    due, last_step, last_gap, best, improved = 3, 0, math.inf, math.inf, 0
+    """Certify an iterate now and then: when the schedule says that it should pass."""
+    schedule, best, improved = Schedule(), math.inf, 0
     pending = None
     for step, pending in enumerate(iterates, 1):
-        if step < due and not out_of_time():
+        if not (schedule.is_due(step, pending.violation) or out_of_time()):
             pending = pending._replace(coef=np.array(pending.coef))  # it may be the last, and be overwritten
             continue
-        verdict, pending = judged(problem, lam, tol, pending), None
+        verdict = judged(problem, lam, tol, pending)
+        schedule.plan(Check(step, verdict.fit.gap, pending.violation), verdict.target)
+        pending = None
         yield verdict
         coef, _, gap, _ = verdict.fit
         if gap < PROGRESS * best:
             best, improved = gap, step
         if not np.isfinite(coef).all() or step > 10 * improved + PATIENCE:  # diverged, or stuck for good
             return
-        due = step + math.ceil(wait(step, gap, last_step, last_gap, verdict.target))
-        last_step, last_gap = step, gap
     if pending is not None:
         yield judged(problem, lam, tol, pending)
 

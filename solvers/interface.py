@@ -28,6 +28,9 @@ class Iterate(NamedTuple):
     seconds: float | None = None  # measured inside another process, by a built-in adapter
     dual: Floats | None = None  # a dual point θ ≈ −∇f(η), shaped like X @ coef; the certificate checks it
     route: str | None = None  # which of its methods the solver took
+    violation: float | None = (
+        None  # the worst KKT violation lately seen; it only tells `solve` when to certify
+    )
 
 
 class Stretch(NamedTuple):

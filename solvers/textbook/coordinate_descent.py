@@ -12,7 +12,7 @@ from ...problems.penalties.fused import FusedTerm
 from ..glm.point import centred_answers, point_at, unevaluated
 from ..quadratic.coordinate import Descent, descent_on
 from ..quadratic.models import compact, diagonal_of, naive_model
-from .screening import Algorithm, Steps
+from .screening import Algorithm, Steps, Sweeps
 
 # After each run of updates: its worst KKT violation, and its length in epochs.
 Epochs = Iterator[tuple[float, float]]
@@ -30,7 +30,7 @@ def supports(problem: Problem) -> str | None:
 
 
 def coordinate_descent(rule: Rule) -> Algorithm:
-    def algorithm(problem: Problem, lam: float, coef: Floats, intercept: Floats) -> Steps:
+    def algorithm(problem: Problem, lam: float, coef: Floats, intercept: Floats) -> Steps | Sweeps:
         return (_direct if problem.fit.least_squares else _proximal_newton)(
             rule, problem, lam, coef, intercept
         )
@@ -38,7 +38,7 @@ def coordinate_descent(rule: Rule) -> Algorithm:
     return algorithm
 
 
-def _direct(rule: Rule, problem: Problem, lam: float, coef: Floats, intercept: Floats) -> Steps:
+def _direct(rule: Rule, problem: Problem, lam: float, coef: Floats, intercept: Floats) -> Sweeps:
     design, _, curvatures, _ = problem.centred
     weights, residual = compact(problem.fit.weights), problem.null.residual
     if coef.any():
@@ -46,8 +46,8 @@ def _direct(rule: Rule, problem: Problem, lam: float, coef: Floats, intercept: F
     model = naive_model(design, np.arange(coef.size), residual, weights[None])
     term = cast(Separable, problem.term)  # the fused lasso has units too, though it is not separable
     descent = descent_on(model, term.units, curvatures.repeat(coef.shape[1]), coef.ravel())
-    for _, epochs in rule(descent, term, lam):
-        yield coef, problem.null.intercept, epochs
+    for worst, epochs in rule(descent, term, lam):
+        yield coef, problem.null.intercept, epochs, worst
 
 
 def _proximal_newton(rule: Rule, problem: Problem, lam: float, coef: Floats, intercept: Floats) -> Steps:

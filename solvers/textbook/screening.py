@@ -17,7 +17,8 @@ from ..interface import Iterate, Start, Unsupported
 from ..start import starting_point
 
 Steps = Iterator[tuple[Floats, Floats, float]]  # coefficients, intercept, epochs since the last
-Algorithm = Callable[[Problem, float, Floats, Floats], Steps]
+Sweeps = Iterator[tuple[Floats, Floats, float, float]]  # and the worst KKT violation met in them
+Algorithm = Callable[[Problem, float, Floats, Floats], Steps | Sweeps]
 
 PERIOD = 10
 WORTH_RESTARTING = 0.9  # the share of survivors below which the algorithm moves to a smaller problem
@@ -33,7 +34,8 @@ def run(
     epochs = 0.0
     for step in algorithm(problem, lam, coef, intercept):
         epochs += step[2]
-        yield Iterate(*problem.from_centred(*step[:2]), epochs)
+        violation = step[3] if len(step) == 4 else None
+        yield Iterate(*problem.from_centred(*step[:2]), epochs, violation=violation)
 
 
 def _screened(
@@ -48,7 +50,8 @@ def _screened(
     part, columns, whole, epochs = problem, np.arange(problem.n_features), coef.copy(), 0.0
     while True:
         assert isinstance(part.term, Separable)
-        for count, (coef, intercept, spent) in enumerate(algorithm(part, lam, coef, intercept)):  # noqa: B020
+        for count, step in enumerate(algorithm(part, lam, coef, intercept)):
+            coef, intercept, spent = step[:3]
             whole[columns], epochs = coef, epochs + spent * len(columns) / len(whole)
             yield Iterate(*problem.from_centred(whole, intercept), epochs, len(columns))
             if count % PERIOD == 0:
