@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, Mask, Matrix
 from .dataset import Dataset, Scaling
 from .designs import slabs
 
@@ -37,12 +37,29 @@ def standardized(dataset: Dataset, center: bool = True, copy: bool = True) -> Da
     return replace(dataset, X=X, scaling=Scaling(means, scales), notes=notes)
 
 
+def scales_from_moments(X: Matrix, weights: Floats, means: Floats, variances: Floats) -> Floats:
+    """The scales of `standardized`, which reads only those columns that the moments leave in doubt."""
+    scales = np.sqrt(variances.clip(0.0))
+    # A range is at least twice the deviation, but may be far more: a rare category has a small deviation.
+    doubtful = np.flatnonzero(~_varies(scales, means) & (scales > 0))
+    scales[scales == 0] = 1.0
+    if len(doubtful):
+        scaling = standardized(Dataset(X[:, doubtful], np.empty(0), weights=weights)).scaling
+        assert scaling is not None
+        scales[doubtful] = scaling.scales
+    return scales
+
+
+def _varies(ranges: Floats, sizes: Floats) -> Mask:
+    return ranges > ROUNDING * np.abs(sizes)
+
+
 def _standardize_dense(
     columns: Floats, weights: Floats | None, center: bool
 ) -> tuple[Floats | float, Floats]:
     counted = slice(None) if weights is None else weights > 0
     origin, ranges = columns[counted][0].copy(), np.ptp(columns[counted], axis=0)
-    varies = ranges > ROUNDING * np.abs(origin)
+    varies = _varies(ranges, origin)
     # Shifting by an entry keeps the digits of a column with a large offset; dividing averts overflow.
     relative = (columns - origin) / np.where(varies, ranges, np.inf)
     shares = None if weights is None else weights[counted]
@@ -66,7 +83,7 @@ def _scale_sparse(entries: Floats, rows: Ints, counts: Ints, shares: Floats) -> 
     largest, least = np.where(has_zeros, 0, -np.inf), np.where(has_zeros, 0, np.inf)
     np.maximum.at(largest, column, values)
     np.minimum.at(least, column, values)
-    varies = largest - least > ROUNDING * np.abs(largest)
+    varies = _varies(largest - least, largest)
     ranges = np.where(varies, largest - least, 1)
     relative = (values - least[column]) / ranges[column]
     zero = np.where(has_zeros, -least / ranges, 0)

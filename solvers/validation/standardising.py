@@ -8,10 +8,9 @@ import numpy as np
 
 from ...problems import L1, ElasticNet, Problem
 from ...problems.arrays import Floats
+from ...problems.data.standardize import scales_from_moments
 from ...problems.designs import design_of
 from ..results import Path
-
-ROUNDING = 1e-14  # of a column's mean: with a smaller spread it counts as constant, and is not scaled
 
 
 class Scaled(NamedTuple):
@@ -47,10 +46,9 @@ def standardised(problem: Problem) -> Scaled:
 
 def _deviations(problem: Problem) -> Floats:
     """Each column's weighted standard deviation, with no correction for degrees of freedom, as in glmnet."""
+    weights = problem.fit.weights
     if problem.intercept:
         means, variances = problem.centred.means, problem.centred.curvatures
     else:
-        weights = problem.fit.weights
         means, variances, _ = design_of(problem.kept_X).moments(weights, np.zeros(len(weights)), True)
-    deviations = np.sqrt(variances.clip(0.0))
-    return np.where(deviations > ROUNDING * np.abs(means), deviations, 1.0)
+    return scales_from_moments(problem.kept_X, weights, means, variances)

@@ -6,9 +6,11 @@ import cvxpy as cp
 import numpy as np
 import pytest
 from gapbench.problems import L1, ElasticNet, Huber, Logistic, Poisson, Problem, Squared, SquareRoot, certify
+from gapbench.problems.data import Dataset, standardized
 from gapbench.solvers import ConvergenceWarning, cross_validate, solve_path
 from gapbench.solvers.validation import shared_gram, threads
 from gapbench.solvers.validation.folds import folds_of
+from gapbench.solvers.validation.standardising import standardised
 from oracles import LOSSES, PENALTIES, _cox, data
 from scipy import sparse
 from scipy.special import huber, log_softmax, xlogy
@@ -237,3 +239,15 @@ def test_unobserved_entries_are_not_scored_and_a_completion_is_refused():
     np.testing.assert_allclose(first.deviance, second.deviance, rtol=1e-3)
     with pytest.raises(ValueError, match="completion cannot be cross-validated"):
         cross_validate(Problem.completion(y))
+
+
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csc_array])
+@pytest.mark.parametrize("intercept", [True, False])
+def test_a_fold_and_a_file_agree_on_which_columns_are_constant(layout, intercept):
+    rows = np.arange(1000)
+    rare, rounded, absent = 2.0**30 + (rows == 3) * 2.0**-12, np.where(rows % 2, 0.3, 0.1 + 0.2), rows == 0
+    X, weights = layout(np.c_[rows % 2, rare, rounded, absent, 0 * rows + 5]), np.minimum(rows, 1.0)
+    problem = Problem(X, rows, penalty=ElasticNet(), intercept=intercept, sample_weight=weights)
+    wanted = [np.std(rows[1:] % 2), np.std(rows[1:] == 3) * 2.0**-12, 1, 1, 1]
+    np.testing.assert_allclose(standardised(problem).scales, wanted)
+    np.testing.assert_allclose(standardized(Dataset(X, rows, weights=weights)).scaling.scales, wanted)
