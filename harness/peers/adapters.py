@@ -11,15 +11,15 @@ import numpy as np
 import scipy.linalg  # noqa: F401 (loads its BLAS, so that the limit on threads finds it)
 from threadpoolctl import threadpool_limits
 
-from ...problems import FusedLasso, Logistic, Problem, loss_named
+from ...problems import FusedLasso, GroupLasso, Logistic, Problem, Slope, loss_named
 from ...problems.arrays import Floats
 from ...problems.data import RESPONSE_OF_LOSS, generate
 from ...solvers import Solver, find_solver
-from ...solvers.outside.adelie_adapter import PYTHON
-from ...solvers.outside.glmnet_adapter import R
+from ...solvers.outside import adelie_adapter, glmnet_adapter, grpreg_adapter, softimpute_adapter
 from ...solvers.outside.remote import Remote
 from ..markdown import pipe_table
 from . import direct_calls as direct
+from .generators import orthonormal_groups
 
 ALLOWED = 1.1
 SAME_ANSWER = 0.01  # of the largest coefficient
@@ -46,6 +46,10 @@ def comparisons() -> list[Comparison]:
     wide, tall, small = drawn(200, 4000), drawn(5000, 200), drawn(100, 200)
     labels, cox = drawn(2000, 100, "logistic"), drawn(1000, 50, "cox")
     through_zero = Problem(labels.X, labels.y, Logistic(), intercept=False)
+    slope = Problem(wide.X, wide.y, penalty=Slope(direct.slope_weights(wide.n_features)))
+    blocks = orthonormal_groups(n=500, p=500, group_size=direct.GROUP_SIZE)
+    grouped = Problem(blocks.X, blocks.y, penalty=GroupLasso(np.arange(500) // direct.GROUP_SIZE))
+    gapped = Problem.completion(generate(n=300, p=200, response="completion").y)
     one, path = np.array([0.1]), np.geomspace(1, 0.05, 100)
     glmnet, adelie = named("glmnet", lead_in=0), named("adelie", lead_in=0)
     rows: list[tuple[Solver, Problem, Floats, Sequence[DirectCall]]] = [
@@ -71,13 +75,21 @@ def comparisons() -> list[Comparison]:
         (adelie, labels, one, [direct.adelie("binomial")]),
         (adelie, cox, path, [direct.adelie("cox")]),
         (named("cvxpy"), Problem(small.X, small.y, penalty=FusedLasso(0.5)), one, [direct.cvxpy]),
+        (named("sortedl1"), slope, one, [direct.sortedl1]),
+        (named("grpreg", lead_in=0), grouped, path, [direct.GRPREG]),
+        (named("softimpute"), gapped, np.array([0.4]), [direct.SOFTIMPUTE]),
     ]
     return [Comparison(*row) for row in rows]
 
 
 CHILDREN = {
-    "glmnet": Remote([R.interpreter or R.program, "-e", direct.R_CHILD]),
-    "adelie": Remote([PYTHON.interpreter or PYTHON.program, "-c", direct.PYTHON_CHILD]),
+    name: Remote([installation.interpreter or installation.program, flag, source])
+    for name, installation, flag, source in (
+        ("glmnet", glmnet_adapter.R, "-e", direct.GLMNET_CHILD),
+        ("grpreg", grpreg_adapter.R, "-e", direct.GRPREG_CHILD),
+        ("softimpute", softimpute_adapter.R, "-e", direct.SOFTIMPUTE_CHILD),
+        ("adelie", adelie_adapter.PYTHON, "-c", direct.PYTHON_CHILD),
+    )
 }
 
 

@@ -95,15 +95,37 @@ def cvxpy(X: Floats, y: Floats, lams: Floats) -> Floats:
     return np.asarray(coef.value)
 
 
-R_CHILD = """
-source(Sys.getenv("GAPBENCH_WIRE_R")); suppressPackageStartupMessages(library(glmnet))
-glmnet.control(fdev = 0, devmax = 1)
-serve(function(X, request) {
-  call <- str2lang(request$call)
+def slope_weights(p: int) -> Floats:
+    return np.linspace(2, 1, p)
+
+
+def sortedl1(X: Floats, y: Floats, lams: Floats) -> Floats:
+    from sortedl1 import Slope
+
+    model = Slope(slope_weights(X.shape[1]), lams[-1], tol=TOL, max_iter=NO_CAP, hybrid_cd_type="cyclical")
+    return np.ravel(model.fit(X, y).coef_)
+
+
+def _r_child(package: str, coef: str, before: str = "") -> str:
+    """`before` is off the clock, and `coef` is an expression in the call's `fit`."""
+    return f"""
+source(Sys.getenv("GAPBENCH_WIRE_R")); suppressPackageStartupMessages(library({package}))
+serve(function(X, request) {{
+  call <- str2lang(request$call); {before}
   run <- timed(eval(call, request))
-  list(coef = as.array(run$value$beta[, ncol(run$value$beta)]), seconds = run$seconds)
-})
+  fit <- run$value
+  list(coef = as.array({coef}), seconds = run$seconds)
+}})
 """
+
+
+GLMNET_CHILD = _r_child("glmnet", "fit$beta[, ncol(fit$beta)]", "glmnet.control(fdev = 0, devmax = 1)")
+GRPREG_CHILD = _r_child("grpreg", "fit$beta[-1, ncol(fit$beta)]")
+SOFTIMPUTE_CHILD = _r_child(
+    "softImpute",
+    "fit$u %*% (fit$d * t(fit$v))",
+    'set.seed(0); X <- as(replace(request$y, request$y == 0, NA), "Incomplete")',  # y has 0 where unobserved
+)
 PYTHON_CHILD = """
 import time, adelie, numpy
 from gapbench_wire import serve
@@ -125,6 +147,9 @@ def glmnet(family: str, more: str = "") -> str:
     return f'glmnet(X, {y}, "{family}", lambda = lams, {settings})'
 
 
+GROUP_SIZE = 5
+GRPREG = f"grpreg(X, as.vector(y), ceiling(1:ncol(X) / {GROUP_SIZE}), lambda = as.vector(lams), eps = {TOL})"
+SOFTIMPUTE = f"softImpute(X, rank.max = 10, lambda = nrow(X) * lams[1], thresh = {TOL}, maxit = {NO_CAP})"
 ADELIE_SETTINGS = "lmda_path=lams, early_exit=False, progress_bar=False"
 ADELIE_COVARIANCE = (
     "ad.gaussian_cov(np.cov(X.T, bias=True).T, (y - y.mean()) @ X / len(y), "

@@ -121,6 +121,7 @@ def comparisons():
     "name",
     [
         *("sklearn", "lars", "liblinear", "saga", "newton_cd", "celer", "glmnet", "adelie", "cvxpy"),
+        *("sortedl1", "grpreg", "softimpute"),
         pytest.param("skglm", marks=pytest.mark.every_peer),
     ],
 )
