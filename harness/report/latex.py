@@ -1,19 +1,22 @@
 """A table as LaTeX that fits a given width, and needs no package."""
 
+import math
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from ..text import printable
+from .floats import continued
 from .selection import MATHEMATICS
 
 TEXT_WIDTH = 4.75  # inches: that of the class `article`
 SIZE, PADDING = 8, 2.5  # points: the font, and the space on each side of a cell
 HEADING = 28  # a heading wraps between words rather than widen its column past this
-MOST_LINES = 48  # in one tabular, which a page cannot break
+MOST_LINES = 50  # in one float: they leave a page of `article` room for a caption
+FONT = rf"\begingroup\fontsize{{{SIZE}}}{{{SIZE + 2}}}\selectfont\setlength{{\tabcolsep}}{{{PADDING}pt}}"
 LAMBDA_MAX = "\0"  # stands for that symbol, as one character that printable text never has
 
 GREEK = {
@@ -69,25 +72,30 @@ def tabulars(header: list[Cell], rows: list[list[Cell]], stubs: int, note: str, 
     ]
     widths = [max(width, setting.width) + 2 * PADDING for width, setting in zip(widths, head, strict=True)]
 
-    parts = [
-        rf"\begingroup\fontsize{{{SIZE}}}{{{SIZE + 2}}}\selectfont\setlength{{\tabcolsep}}{{{PADDING}pt}}"
-    ]
     blocks = [[*range(stubs), *block] for block in _blocks(widths, stubs, room + 2 * PADDING)]
-    for columns in blocks:
-        for page in _pages(body):
-            parts += [rf"\noindent\begin{{tabular}}{{@{{}}{'l' * stubs}{'r' * (len(columns) - stubs)}@{{}}}}"]
-            parts += [r"\hline", " & ".join(head[place].source for place in columns) + r" \\", r"\hline"]
-            for previous, row in zip([None, *page], page, strict=False):
-                cells = [row[place].source for place in columns]
-                if stubs > 1 and previous and previous[0] == row[0]:
-                    cells[0] = ""
-                parts.append(" & ".join(cells) + r" \\")
-            parts += [r"\hline", r"\end{tabular}\par\smallskip"]
     widest = max(sum(widths[place] for place in columns) for columns in blocks)
-    parts.append(
-        rf"\noindent\parbox{{{int(min(room, max(widest, 200)))}pt}}{{\raggedright {_text(note)}}}\par"
-    )
-    return "\n".join([*parts, r"\endgroup", ""])
+    note_width = int(min(room, max(widest, 200)))
+    free_lines = max(MOST_LINES - math.ceil(_width(note) / note_width), MOST_LINES // 2)
+    parts = []
+    for columns in blocks:
+        names, *cells = ([row[place] for place in columns] for row in (head, *body))
+        above = _height(names) + 1  # with the rules, and the space between tabulars
+        for run in _packed(cells, _height, free_lines - above):
+            parts.append(Setting(_tabular(names, run, stubs), room, above + sum(map(_height, run))))
+    pages = [[part.source for part in page] for page in _packed(parts, lambda part: part.lines, free_lines)]
+    pages[-1].append(rf"\noindent\parbox{{{note_width}pt}}{{\raggedright {_text(note)}}}\par")
+    return continued(["\n".join([FONT, *page, r"\endgroup", ""]) for page in pages])
+
+
+def _tabular(names: list[Setting], rows: list[list[Setting]], stubs: int) -> str:
+    lines = [rf"\noindent\begin{{tabular}}{{@{{}}{'l' * stubs}{'r' * (len(names) - stubs)}@{{}}}}"]
+    lines += [r"\hline", " & ".join(name.source for name in names) + r" \\", r"\hline"]
+    for previous, row in zip([None, *rows], rows, strict=False):
+        cells = [cell.source for cell in row]
+        if stubs > 1 and previous and previous[0] == row[0]:
+            cells[0] = ""
+        lines.append(" & ".join(cells) + r" \\")
+    return "\n".join([*lines, r"\hline", r"\end{tabular}\par\smallskip"])
 
 
 def _blocks(widths: list[float], stubs: int, room: float) -> list[range]:
@@ -101,17 +109,21 @@ def _blocks(widths: list[float], stubs: int, room: float) -> list[range]:
     raise ValueError("not even one column of the table fits; give a larger width, or shorter labels")
 
 
-def _pages(body: list[list[Setting]]) -> Iterator[list[list[Setting]]]:
-    page: list[list[Setting]] = []
+def _height(row: list[Setting]) -> int:
+    return max(setting.lines for setting in row)
+
+
+def _packed[Item](items: list[Item], height: Callable[[Item], int], most: int) -> Iterator[list[Item]]:
+    """Runs of items, each of at most so many lines."""
+    run: list[Item] = []
     lines = 0
-    for row in body:
-        tall = max(setting.lines for setting in row)
-        if page and lines + tall > MOST_LINES:
-            yield page
-            page, lines = [], 0
-        page.append(row)
-        lines += tall
-    yield page
+    for item in items:
+        if run and lines + height(item) > most:
+            yield run
+            run, lines = [], 0
+        run.append(item)
+        lines += height(item)
+    yield run
 
 
 @lru_cache(maxsize=4096)

@@ -144,10 +144,20 @@ def test_tables_of_14_solvers_compile_and_fit_an_article(tmp_path):
     body = [table(tmp_path, **each).to_latex() for each in choices]
     narrow = table(tmp_path, width=3, lam_ratios=0.1, solvers=solvers[9:]).to_latex(3)
     body.append(rf"{{\hsize=3in {narrow}}}")
+    # No float may overrun its page, nor lose its last part, which holds the note.
+    (tmp_path / "long.tex").write_text(
+        body[1].replace(r"\raggedright", r"\raggedright\write0{shipped}"), "utf-8"
+    )
+    body += [
+        r"\begin{table}\caption{Above}\begin{center}\input{long}\end{center}\end{table}\clearpage",
+        r"\begin{table*}\input{long}\caption{Below}\end{table*}\clearpage\twocolumn",
+        r"\begin{table*}\input{long}\end{table*}\onecolumn\input{long}",
+    ]
     (tmp_path / "paper.tex").write_text(
         "\n".join([r"\documentclass{article}\begin{document}", *body, r"\end{document}"]), encoding="utf-8"
     )
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "paper.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
     assert done.returncode == 0, done.stdout
-    assert "Overfull" not in done.stdout
+    assert "Overfull" not in done.stdout and "too large" not in done.stdout
+    assert done.stdout.count("shipped") == 4
