@@ -13,8 +13,8 @@ import psutil
 from scipy import sparse
 from tqdm import tqdm
 
-from ...problems import LOSSES, Problem, certify, loss_named, penalty_named
-from ...problems.arrays import Floats
+from ...problems import LOSSES, Problem, certify, designs, loss_named, penalty_named
+from ...problems.arrays import Floats, Matrix
 from ...problems.jit.cache import cache_folder
 from ...solvers import Unsupported, lambda_grid, policy, solve, solve_path
 
@@ -27,6 +27,7 @@ PENALTIES: dict[str, dict[str, object]] = {
     "slope": {},
     "fused": {"l1_ratio": 0.5},
 }
+STORAGES = "sparse", "float64", *(np.dtype(kind).name for kind in designs.NARROW_TYPES)
 TEXTBOOK = "cyclic", "greedy", "fista", "strong", "anderson"
 
 
@@ -38,7 +39,7 @@ def main(arguments: Namespace) -> int:
         TemporaryFile(dir=folder).close()
     except OSError as error:
         raise OSError(f"cannot write the cache in {folder} ({error.strerror}); set NUMBA_CACHE_DIR") from None
-    jobs = list(itertools.product(PENALTIES, losses, (False, True)))
+    jobs = list(itertools.product(PENALTIES, losses, STORAGES))
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else psutil.cpu_count()
     with ProcessPoolExecutor(min(cores, len(jobs)), multiprocessing.get_context("spawn")) as pool:
         list(tqdm(pool.map(_compile, jobs), "compiling", len(jobs), disable=None, unit="model"))
@@ -46,21 +47,37 @@ def main(arguments: Namespace) -> int:
     return 0
 
 
-def _compile(job: tuple[str, str, bool]) -> None:
-    penalty, loss, is_sparse = job
+def _compile(job: tuple[str, str, str]) -> None:
+    """It runs in a process of its own."""
+    designs.LEAST_NARROW = 0  # so that a small matrix keeps its type, as a large one does
+    penalty, loss, storage = job
+    model = loss_named(loss), penalty_named(penalty, **PENALTIES[penalty])
+    for X, y in itertools.product(_layouts(storage), _responses(loss)):
+        plain = Problem(X, y, *model)
+        _take_each_route(plain)
+        if not plain.fit.of_difference:  # any other loss takes its offset out of y
+            offset = np.random.default_rng(0).normal(0, 0.1, (ROWS, *plain.coef_shape[1:]))
+            _take_each_route(Problem(X, y, *model, offset=offset))
+
+
+def _take_each_route(problem: Problem) -> None:
+    lams, is_lasso = lambda_grid(problem, 8, 0.5), problem.penalty.name == "l1"
+    for scan, inner in itertools.product(("auto", *policy.SCANS), ("auto", *policy.INNER_SOLVERS)):
+        # Only least squares ever descends on a lasso.
+        if problem.loss.name == "squared" or not is_lasso or inner not in ("naive", "covariance"):
+            with suppress(Unsupported):
+                path = solve_path(problem, lams, tol=1e-3, scan=scan, inner=inner)
+    certify(problem, lams[-1], path.coefs[-1], path.intercepts[-1])
+    for name in TEXTBOOK if is_lasso else ():
+        solve(problem, lams[1], name, tol=1e-3)
+
+
+def _layouts(storage: str) -> list[Matrix]:
     X = np.random.default_rng(0).normal(size=(ROWS, COLUMNS))
-    layouts = [sparse.csc_array(X)] if is_sparse else [X, np.asfortranarray(X)]
-    for stored, y in itertools.product(layouts, _responses(loss)):
-        problem = Problem(stored, y, loss_named(loss), penalty_named(penalty, **PENALTIES[penalty]))
-        lams = lambda_grid(problem, 8, 0.5)
-        for scan, inner in itertools.product(("auto", *policy.SCANS), ("auto", *policy.INNER_SOLVERS)):
-            # Only least squares ever descends on a lasso.
-            if loss == "squared" or penalty != "l1" or inner not in ("naive", "covariance"):
-                with suppress(Unsupported):
-                    path = solve_path(problem, lams, tol=1e-3, scan=scan, inner=inner)
-        certify(problem, lams[-1], path.coefs[-1], path.intercepts[-1])
-        for name in TEXTBOOK if penalty == "l1" else ():
-            solve(problem, lams[1], name, tol=1e-3)
+    if storage == "sparse":
+        return [sparse.csc_array(X)]
+    values = X if np.dtype(storage).kind == "f" else 2 * np.abs(X)
+    return [values.astype(storage, order="C"), values.astype(storage, order="F")]
 
 
 def _responses(loss: str) -> list[Floats]:

@@ -113,12 +113,13 @@ def test_a_long_compile_says_so_once_and_only_on_a_terminal(tmp_path, patience, 
 
 def test_after_gapbench_compile_a_first_solve_compiles_nothing(monkeypatch):
     monkeypatch.setattr("gapbench.harness.commands.compile.PENALTIES", {"l1": {}})
+    monkeypatch.setattr("gapbench.harness.commands.compile.STORAGES", ("sparse", "float64", "float32"))
     assert main(["compile", "--loss", "squared"]) == 0
     script = f"""{ROUTES}
 from numba.core import event
 X = rng.normal(size=(300, 4000))
 with event.install_recorder("numba:compile") as compiled:
-    for stored in X, np.asfortranarray(X), sparse.csc_array(X * (X > 2)), X[:, :20], X.T[:, :150]:
+    for stored in X, np.asfortranarray(X), sparse.csc_array(X * (X > 2)), X[:, :20], X.T[:, :150], np.float32(X):
         check(Problem(stored, stored[:, :5].sum(axis=1) + rng.normal(size=stored.shape[0])))
 print(sorted({{each.data["dispatcher"].py_func.__name__ for _, each in compiled.buffer}}))
 """
