@@ -6,9 +6,11 @@ R wrote those in samples/ by make.R. ReadStat's converter wrote trial.sas7bdat, 
 import gzip
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import psutil
 import pyreadstat
 import pytest
 from gapbench.problems.data import load
@@ -158,3 +160,20 @@ def test_a_pickle_in_a_numpy_file_is_never_loaded(tmp_path):
     np.save(tmp_path / "a.npy", np.array([[1, "a"]], object))
     with pytest.raises(ValueError, match="Object arrays cannot be loaded"):
         load(tmp_path / "a.npy", target=1)
+
+
+@pytest.mark.parametrize("compression", [None, "gzip", "bzip2", "xz"])
+def test_an_r_file_is_judged_by_its_unpacked_size(tmp_path, monkeypatch, compression):
+    rdata = pytest.importorskip("rdata")
+    rdata.write_rds(tmp_path / "a.rds", np.zeros((1000, 100)), compression=compression)
+    assert load(tmp_path / "a.rds", 1).X.shape == (1000, 99)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=10**6))
+    with pytest.raises(ValueError, match="GB of memory"):
+        load(tmp_path / "a.rds", 1)
+
+
+def test_a_sparse_arff_file_is_judged_by_its_cells(saved, monkeypatch):
+    attributes = "".join(f"@attribute a{j} numeric\n" for j in range(500))
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=10**6))
+    with pytest.raises(ValueError, match="GB of memory"):
+        load(saved(f"@relation r\n{attributes}@data\n" + "{3 1}\n" * 500, "a.arff"))

@@ -1,5 +1,6 @@
 """R's .rds files and workspaces: a data frame, a matrix, or a list of x and y."""
 
+import io
 import math
 import warnings
 from collections.abc import Mapping
@@ -8,14 +9,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...checks import listing
+from ...checks import listing, require_memory
 from ..content import DESIGN_NAMES, RESPONSE_NAMES, Arrays, Content, Table
 from ..request import Request, positions
 from .extras import library
 from .r_objects import CONSTRUCTORS, Labelled, columns_of, labelled
+from .text import OPENERS
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+BYTES_PER_BYTE = 4  # of the unpacked file: its bytes, the parser's copy, the object and X
+# R compresses a file without changing its name.
+OPENER_OF_START = {b"\x1f\x8b": OPENERS[".gz"], b"BZ": OPENERS[".bz2"], b"\xfd7": OPENERS[".xz"]}
 
 
 def read_r(path: Path, request: Request) -> Content:
@@ -38,7 +44,15 @@ def read_r(path: Path, request: Request) -> Content:
     return _table(data[design], others, notes, request)
 
 
+def _unpacked_size(path: Path) -> int:
+    with path.open("rb") as file:
+        opener = OPENER_OF_START.get(file.read(2), open)
+    with opener(path, "rb") as unpacked:
+        return int(unpacked.seek(0, io.SEEK_END))  # which holds only a little at a time
+
+
 def _saved(path: Path, encoding: str | None) -> Any:
+    require_memory(BYTES_PER_BYTE * _unpacked_size(path), "the file")
     rdata = library("rdata", "rdata")
     kinds = rdata.parser.RObjectType
     # It warns of each class that it leaves as a plain vector or list.

@@ -1,5 +1,6 @@
 """The tables of Weka, Stata, SAS and SPSS."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 BYTES_PER_BYTE = 3  # of a file of doubles: the library's copy, the DataFrame and X
+BYTES_PER_ARFF_CELL = 56  # a Python float in a list, then in the DataFrame and in X
 
 
 def read_arff(path: Path, request: Request) -> Table:
@@ -20,6 +22,8 @@ def read_arff(path: Path, request: Request) -> Table:
 
     arff = library("arff", "liac-arff")
     with opened(path, "rt", request.encoding or encoding_of(path)) as file:
+        require_memory(_arff_memory(file), "the table")
+        file.seek(0)
         relation = arff.loads(file.read().removeprefix("\ufeff"))
     names = [name for name, _ in relation["attributes"]]
     frame = pd.DataFrame(relation["data"], columns=names)
@@ -30,6 +34,17 @@ def read_arff(path: Path, request: Request) -> Table:
     if request.targets or request.y_file or any(name.lower() in USUAL_TARGETS for name in names):
         return Table(frame)
     return Table(frame, (f"the target is the last attribute, {names[-1]!r}",), targets=(names[-1],))
+
+
+def _arff_memory(lines: Iterable[str]) -> int:
+    """A sparse row is filled in as it is read, so the file's size is no guide."""
+    characters = attributes = rows = 0
+    for line in lines:
+        start = line.lstrip()[:10].lower()
+        characters += len(line)
+        attributes += start == "@attribute"
+        rows += start[:1] not in ("", "@", "%")
+    return 2 * characters + BYTES_PER_ARFF_CELL * rows * attributes
 
 
 def read_stata(path: Path, request: Request) -> Table:
