@@ -23,6 +23,9 @@ NUMBERS = "1.5,0\n2.5,6\n0,7\n4,1\n"
         "price\n10.5\n20\n30\n40\n",
         "price\n10,5\n20\n30\n40\n",
         "price,\n10.5,\n20,\n30,\n40,\n",
+        ",y\n0,10.5\n1,20\n2,30\n3,40",
+        ",0\n0,10.5\n1,20\n2,30\n3,40",
+        '"","x"\n"1",10.5\n"2",20\n"3",30\n"4",40',
         "y,z\n10.5,1\n20,1\n30,1\n40,1",
     ],
 )
@@ -30,6 +33,11 @@ def test_rows_are_matched_by_position(saved, x, y):
     data = load(saved(x), y_file=saved(y, "y.txt"))
     assert_array_equal(data.X, X)
     assert data.y.tolist() == Y
+
+
+def test_a_series_of_classes_as_pandas_saves_it(saved):
+    y = saved(",state\ns2,ill\ns1,well\ns4,ill\ns3,well", "y.csv")
+    assert load(saved(LABELLED), y_file=y).y.tolist() == ["well", "ill", "well", "ill"]
 
 
 def test_labels_with_spaces_are_one_column(saved):
@@ -42,6 +50,9 @@ def test_labels_with_spaces_are_one_column(saved):
     [
         (LABELLED, "name,price\ns3,30\ns9,90\ns1,10.5\ns4,40\ns2,20\n"),
         ("case,a,b\n1,1.5,0\n2,2.5,6\n3,0,7\n4,4,1", "case,y\n4,40\n3,30\n2,20\n1,10.5"),
+        (LABELLED, "id,y\nS3,30\nS1,10.5\nS4,40\nS2,20\n"),
+        (LABELLED.replace("\ns", "\nX01.A"), "id,y\n01-A3,30\n01-A1,10.5\n01-A4,40\n01-A2,20\n"),
+        (LABELLED.replace("s2", "S1"), "id,y\nS1,20\ns1,10.5\ns4,40\ns3,30\n"),
     ],
 )
 def test_rows_are_matched_by_their_labels(saved, x, y):
@@ -57,6 +68,11 @@ def test_rows_are_matched_by_their_labels(saved, x, y):
         ("id,y\ns1,1\ns2,2\ns3,3\ns5,4", "no row labelled 's4'"),
         ("id,y\ns1,1\ns2,2\ns3,3\ns4,4\ns4,5", "several rows labelled 's4'"),
         ("y\n1\nNA\n3\n4\n", "y.csv: row 3, column 'y': the value is missing"),
+        (
+            "id,y\np3,1\np1,2\np2,3\np4,4",
+            "labelled 's1', 's2', 's3' here, but 'p3', 'p1', 'p2' in the y file",
+        ),
+        ("id,y\ns1,\ns2,\ns3,\ns4,", "'y' holds neither numbers nor labels"),
         ("id\ns1\ns2\ns3\ns4", "say which column to predict"),
         ("u,v\n1,1\n2,2\n3,3\n4,4", "say which column to predict"),
     ],

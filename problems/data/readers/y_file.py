@@ -1,5 +1,6 @@
 """A response that stands in a file of its own, with any weights and offset."""
 
+import re
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 MARK = " (y file)"  # keeps its columns' names apart from those of X's file
+COUNTER = re.compile(r"[VX]?(\d+)")  # the labels that R and pandas give to what has none
 
 
 class Responses(NamedTuple):
@@ -125,8 +127,8 @@ def _usual_targets(table: Table, taken: set[int]) -> list[int]:
     ]
     labels = row_labels(table)
     rest = [j for j in rest if j not in labels] or rest
-    usual = [j for j in rest if names[j].lower() in USUAL_TARGETS]
-    if len(rest) == 1 or (rest and names == numbered(len(names))):
+    usual = [j for j, name in enumerate(names) if j not in taken and name.lower() in USUAL_TARGETS]
+    if (len(rest) == 1 and not usual) or (rest and names == numbered(len(names))):
         return rest
     if len(usual) != 1:
         raise ValueError(f"say which column to predict (--target); the columns are {listing(names)}")
@@ -140,14 +142,25 @@ def _matching_rows(own: Table, responses: Responses) -> tuple[Ints, str | None, 
     other = responses.table
     shared = {name for name in {*own.names} & {*other.names} if not name.isdigit()}
     shared -= {name.removesuffix(MARK) for name in responses.columns}
+    candidates = [
+        labels
+        for k, labels in row_labels(other, shared).items()
+        if k is None or other.names[k] + MARK not in responses.columns
+    ]
     pairs = [
-        (j, ours, theirs)
+        (j, _respelled(ours, theirs), theirs)
         for j, ours in row_labels(own, shared).items()
-        for theirs in row_labels(other, shared).values()
+        for theirs in candidates
     ]
     j, ours, theirs = max(pairs, key=lambda pair: len({*pair[1]} & {*pair[2]}), default=(None, [], []))
     count = len(other.frame)
     if not {*ours} & {*theirs}:
+        for _, ours, theirs in pairs:
+            if not (_only_counts(ours) or _only_counts(theirs)):
+                raise ValueError(
+                    f"the rows are labelled {listing(ours[:3])} here, but {listing(theirs[:3])} in the y file; "
+                    "make the labels agree, or remove the y file's to match the rows by position"
+                )
         why = ", since they have no row label in common" * bool(pairs)
         return _by_position(own, responses), None, f"the two files' rows are matched by position{why}"
     index = pd.Index(theirs)
@@ -164,6 +177,24 @@ def _matching_rows(own: Table, responses: Responses) -> tuple[Ints, str | None, 
     key = own.names[j] if j is not None and own.names[j] in shared else None
     labels = f"the labels in {key!r}" if key else "their labels"
     return order, key, f"the two files' rows are matched by {labels}{spare}"
+
+
+def _respelled(ours: list[str], theirs: list[str]) -> list[str]:
+    """Our labels as the y file writes them, where that is beyond doubt."""
+    known, spellings = {*theirs}, {_essence(label): label for label in theirs}
+    if len(spellings) < len(known) or len({*map(_essence, ours)}) < len({*ours}):
+        return ours
+    return [label if label in known else spellings.get(_essence(label), label) for label in ours]
+
+
+def _essence(label: str) -> str:
+    """Without letter case, R's changes to a name (X01.A for 01-A), or the zeros that a spreadsheet drops."""
+    return re.sub(r"^x?0*(?=\d)", "", re.sub(r"[\W_]", ".", label.casefold()))
+
+
+def _only_counts(labels: list[str]) -> bool:
+    numbers = [int(match[1]) for label in labels if (match := COUNTER.fullmatch(label))]
+    return len(numbers) == len(labels) and numbers[0] <= 1 and bool((np.diff(numbers) == 1).all())
 
 
 def _by_position(own: Table, responses: Responses) -> Ints:

@@ -59,6 +59,9 @@ def find_header(rows: Rows, request: Request, comments: int = 0) -> Header:
 
 def _is_title(row: list[str], fullest: int) -> bool:
     filled = [cell for cell in row if cell]
+    # pandas and R write ",y" above row labels and one column.
+    if fullest == len(row) == 2 and filled == row[1:]:
+        return False
     return not filled or (2 * len(filled) <= fullest and not NUMBER.fullmatch(filled[0]))
 
 
@@ -83,7 +86,7 @@ def _is_header(row: list[str], body: Rows, request: Request) -> bool:
     names_target = set(request.targets) & set(row) - set(numbered(len(row)))
     if request.transpose and (row[0] in names_target or row[0].lower() in USUAL_TARGETS):
         return False
-    if names_target or _has_words_over_numbers(row, body) or _is_years(row, body):
+    if names_target or _is_lone_name(row, body) or _has_words_over_numbers(row, body) or _is_years(row, body):
         return True
     filled = [cell for cell in row if cell]
     if len(filled) > 2 and filled == ["0", *numbered(len(filled) - 1)]:  # the names that pandas gives
@@ -102,6 +105,11 @@ def _is_header(row: list[str], body: Rows, request: Request) -> bool:
     if not in_order or any(typical):
         return False
     raise _ambiguous(row)
+
+
+def _is_lone_name(row: list[str], body: Rows) -> bool:
+    """Above row labels and one column. pandas calls a column that has no name 0."""
+    return len(row) == 2 and not row[0] and all(other[0] for other in body)
 
 
 def _has_expected_name(row: list[str], request: Request) -> bool:
