@@ -50,8 +50,8 @@ def _screened(
     part, columns, whole, epochs = problem, np.arange(problem.n_features), coef.copy(), 0.0
     while True:
         assert isinstance(part.term, Separable)
-        for count, step in enumerate(algorithm(part, lam, coef, intercept)):
-            coef, intercept, spent = step[:3]
+        steps = (step[:3] for step in algorithm(part, lam, coef, intercept))
+        for count, (coef, intercept, spent) in enumerate(steps):  # noqa: B020
             whole[columns], epochs = coef, epochs + spent * len(columns) / len(whole)
             yield Iterate(*problem.from_centred(whole, intercept), epochs, len(columns))
             if count % PERIOD == 0:
