@@ -51,7 +51,7 @@ def _screened(
     while True:
         assert isinstance(part.term, Separable)
         steps = (step[:3] for step in algorithm(part, lam, coef, intercept))
-        for count, (coef, intercept, spent) in enumerate(steps):  # noqa: B020
+        for count, (coef, intercept, spent) in enumerate(steps):
             whole[columns], epochs = coef, epochs + spent * len(columns) / len(whole)
             yield Iterate(*problem.from_centred(whole, intercept), epochs, len(columns))
             if count % PERIOD == 0:
