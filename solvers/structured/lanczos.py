@@ -5,37 +5,57 @@ from collections.abc import Callable
 import numpy as np
 
 from ...problems.arrays import TINY, Floats
+from ...problems.designs import SparseDesign
+from ...problems.designs.sparse_columns import SparseColumns
+from ...problems.jit import kernel
 from ..deadline import out_of_time
+from .standard_form import StandardForm
 
-Product = Callable[[Floats], Floats]
+
+class SparseGram:
+    """Products with AAᵀ, in one pass over a wide sparse X."""
+
+    def __init__(self, form: StandardForm) -> None:
+        # With columns of equal length side by side, the processor foresees where each short loop ends.
+        lengths = np.diff(form.X.indptr)
+        order = lengths.clip(max=255).astype(np.uint8).argsort(kind="stable")
+        X = form.X[:, order]
+        X.data *= form.columns[order, 0].repeat(lengths[order])
+        self.form, self.columns = form, SparseDesign.of(X).columns
+
+    def times(self, vector: Floats) -> Floats:
+        form, image = self.form, np.zeros(vector.shape)
+        _add_gram_product(self.columns, (form.rows * form.project(vector)).ravel(), image.ravel())
+        return form.project(form.rows * image)
+
+
+@kernel
+def _add_gram_product(columns: SparseColumns, vector: Floats, out: Floats) -> None:
+    for j in range(len(columns.starts)):
+        columns.axpy(j, columns.dot(j, vector), out)
 
 
 class Lanczos:
     """The vectors and the tridiagonal matrix of AAᵀ, started from b, which is a column."""
 
     def __init__(
-        self,
-        matvec: Product,
-        rmatvec: Product,
-        b: Floats,
-        lam: float,
-        target: Callable[[float], float],
-        most_steps: int,
+        self, form: StandardForm, lam: float, target: Callable[[float], float], most_steps: int
     ) -> None:
         """Goes on until ridge's gap at this λ, and so at larger ones, is within `target(objective)`."""
+        gram, b = SparseGram(form), form.b
         residual = float(np.linalg.norm(b))  # the norm of what conjugate gradients would leave
         vector, former = b / (residual + TINY), np.zeros(b.shape)
         vectors: list[Floats] = []
         diagonal, couplings = [], [0.0]
         pivot, objective = 1.0, 0.0
         for _ in range(most_steps):
-            image = rmatvec(vector)
-            square = float(np.vdot(image, image))
+            image = gram.times(vector)
+            square = float(np.vdot(vector, image))
             if vectors and (residual**2 * square / (2 * lam) <= target(objective) or out_of_time()):
                 break
             vectors.append(vector.ravel())
             diagonal.append(square)
-            following = matvec(image) - square * vector - couplings[-1] * former
+            following = image - square * vector - couplings[-1] * former
             pivot = square + lam - couplings[-1] ** 2 / pivot
             couplings.append(float(np.linalg.norm(following)))
             objective += lam * residual**2 / (2 * pivot)  # the dual's, which rises to the optimum
