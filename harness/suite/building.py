@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...problems import LOSSES, PENALTIES, Problem
+from ...problems import LOSSES, PENALTIES, Problem, SparseCompletion
 from ...problems.arrays import as_floats, as_sample_weight, unknown
 from ...problems.data import RESPONSE_OF_LOSS, TRUTH_OF_PENALTY, Dataset, generate, load, standardized
 from ...problems.data.checks import listing
@@ -65,7 +65,7 @@ def _source(recipe: Mapping[str, Any], arguments: dict[str, Any]) -> Dataset | P
         made = generate(generator, **_generator_defaults(recipe) | arguments)
     elif generator is not None:
         made = call_users("its generator", _users_generator(generator), **arguments)
-    elif not isinstance(made, Problem | Dataset | tuple | list):
+    elif not isinstance(made, Problem | SparseCompletion | Dataset | tuple | list):
         return load(made, **arguments)
     elif given := arguments.keys() & {"y_file", "transpose", "annotations", "weights", "offset", "exposure"}:
         raise ValueError(
@@ -73,6 +73,12 @@ def _source(recipe: Mapping[str, Any], arguments: dict[str, Any]) -> Dataset | P
         )
     if isinstance(made, Problem):
         return made
+    if isinstance(made, SparseCompletion) or (
+        isinstance(made, Dataset) and hasattr(made.y, "tocsr") and made.completion
+    ):
+        raise ValueError(
+            "a race keeps dense iterates, so it cannot take a sparse completion; give a dense Y with NaN"
+        )
     if not isinstance(made, Dataset):
         if not isinstance(made, tuple | list) or len(made) != 2:
             raise ValueError(f"expected (X, y), a Dataset or a Problem, not {type(made).__name__}")

@@ -39,7 +39,7 @@ class SquaredFit(CompiledFit):
         self.y, self.matrix_valued, self.least_squares = y, y.ndim == 2, observed is None
         self.entry_weights = self.shares = weights[None]  # the shares are of each task's weight
         if observed is not None:
-            self.entry_weights = np.array(observed.T * weights, order="C", ndmin=2)
+            self.entry_weights = np.array(observed.T, order="C", ndmin=2) * weights  # bytes transpose faster
             self.shares = self.entry_weights / (self.entry_weights.sum(axis=1, keepdims=True) + TINY)
 
     def formulas(self) -> SquaredFormulas:

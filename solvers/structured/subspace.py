@@ -125,7 +125,9 @@ class Subspace:
 
     def residuals(self) -> Floats:
         both = np.hstack([self.weights, self.lams[:, None] * self.weights])
-        residuals: Floats = self.c - both @ np.vstack([self.images[: self.size], self.directions[: self.size]])
+        residuals: Floats = self.c - both @ np.vstack(
+            [self.images[: self.size], self.directions[: self.size]]
+        )
         return residuals
 
     def solutions(self) -> Floats:
@@ -153,14 +155,14 @@ def solved(form: StandardForm, lams: Floats, tol: float) -> Stretch | None:
         excess = form.gaps(lams, norms) / (AIM * form.targets(tol, objectives))
         if not (unsolved := np.flatnonzero(~(excess <= 1))).size or (space.size and out_of_time()):
             return form.checked(lams, space.solutions(), norms, objectives, tol)
-        i = unsolved[-1]
-        history.append(math.log(excess[i]))
+        history.append(math.log(excess.max()))
         direction: Floats | None = None
         if not factor and _is_on_course(history, trials):
+            i = excess.argmax()
             direction = residuals[i] if form.is_wide else residuals[i] / (squares + lams[i])
         elif may_factor and space.size < capacity:
             factor = factor or SingleFactor(form, lams[-1])
-            direction = factor.solve(poles[i], residuals[i])
+            direction = factor.solve(poles[unsolved[-1]], residuals[unsolved[-1]])  # so each is factored once
         if direction is None or not space.add(direction):
             return None
 

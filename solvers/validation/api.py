@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...problems import NuclearNorm, Problem
+from ...problems import NuclearNorm, Problem, SparseCompletion
 from ...problems.plain_design import is_identity
 from ..api import MAX_SECONDS, lambda_grid, require_problem, solve_path
 from ..interface import Solver
@@ -61,6 +61,8 @@ def cross_validate(
 
 
 def _check(problem: Problem) -> None:
-    require_problem(problem)
-    if isinstance(problem.penalty, NuclearNorm) and is_identity(problem.stored):
+    if not (is_completion := isinstance(problem, SparseCompletion)):
+        require_problem(problem)
+        is_completion = isinstance(problem.penalty, NuclearNorm) and is_identity(problem.stored)
+    if is_completion:
         raise ValueError("a completion cannot be cross-validated by rows: nothing predicts a held-out row")

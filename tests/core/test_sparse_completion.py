@@ -5,6 +5,7 @@ import tracemalloc
 import cvxpy as cp
 import numpy as np
 import pytest
+from gapbench.harness import race
 from gapbench.problems import LowRank, Problem, certify, spectral_norm
 from gapbench.problems.spectral_norm import spectral_norm_bound
 from gapbench.solvers import ConvergenceWarning, Unsupported, cross_validate, lambda_grid, solve, solve_path
@@ -157,8 +158,10 @@ def test_what_needs_a_dense_answer_is_refused():
             solve(problem, 0.1, **arguments)
     with pytest.raises(Unsupported, match="λ > 0"):
         solve(problem, 0)
-    with pytest.raises(ValueError, match=r"(?i)completion"):
+    with pytest.raises(ValueError, match="cannot be cross-validated"):
         cross_validate(problem)
+    with pytest.raises(ValueError, match="cannot take a sparse completion"):
+        race(problem, ["auto"], progress=False)
     with pytest.raises(ValueError, match="must be a LowRank"):
         certify(problem, 0.1, np.zeros((3, 3)))
     with pytest.raises(ValueError, match="must have shape"):
