@@ -15,6 +15,7 @@ from .left_out import with_zero_columns
 from .losses import DataFit, Loss, Squared
 from .losses.offset import with_offset
 from .penalties import L1, NuclearNorm, Penalty, Term
+from .plain_design import is_identity
 from .referee import NullModel, Referee, gap_scale, null_model, row_shares
 from .sparse_completion import Sparse, SparseCompletion, as_observed
 
@@ -72,7 +73,10 @@ class Problem:
         p = self.n_features
         self.coef_shape = (p, self.fit.tasks) if self.fit.matrix_valued else (p,)
         self.convex = self.term.convex
-        self.centred  # noqa: B018 (its pass over X is also the search for NaN)
+        if self.fit.tasks > 1 and is_identity(self.stored):  # a completion may never need it centred
+            self.null  # noqa: B018 (it checks the size of y)
+        else:
+            self.centred  # noqa: B018 (its pass over X is also the search for NaN)
         if self.term.left_out is not None:  # which that pass does not read
             for column in np.flatnonzero(~np.isfinite(self.stored.sum(axis=0, dtype=float)))[:1]:
                 raise ValueError(why_unusable(self.stored, int(column)))

@@ -62,17 +62,23 @@ def stretches(problem: Problem, lams: Floats, tol: float) -> Iterator[Stretch]:
     if ridge.suits(problem, lams):
         return ridge.stretches(problem, lams, tol)
     if interior_point.suits(problem):  # it gains nothing from a start, and no other method could add to it
-        return along(
-            lams, lambda lam, _: _last(interior_point.iterates(problem, lam, tol), problem, lam, tol)[0]
-        )
+        return along(lams, partial(_trend, problem, tol))
     if scaled.suits(problem, lams):
-        lasso = scaled.ScaledLasso(problem)
-        return along(lams, lambda lam, _: _last(lasso.iterates(lam, tol, None), problem, lam, tol)[0])
+        return along(lams, partial(_scaled, scaled.ScaledLasso(problem), problem, tol))
     if clusters.suits(problem) and lams[-1] > 0:
         return clusters.stretches(problem, lams, tol)
     if completion.suits(problem):
         return _completed(problem, lams, tol)
     return along(lams, partial(_solve, _method(problem, len(lams)), problem, tol))
+
+
+def _trend(problem: Problem, tol: float, lam: float, _: Start) -> Verdict:
+    return _verdict(problem, lam, tol, _last_in_time(interior_point.iterates(problem, lam, tol))[0])
+
+
+def _scaled(lasso: scaled.ScaledLasso, problem: Problem, tol: float, lam: float, _: Start) -> Verdict:
+    answer = _last_in_time(lasso.iterates(lam, tol, None))[0]
+    return lasso.proof(lam, tol) or _verdict(problem, lam, tol, answer)
 
 
 def _completed(problem: Problem, lams: Floats, tol: float) -> Iterator[Stretch]:
@@ -119,24 +125,29 @@ def _no_worse_than_null(problem: Problem, lam: float, answer: Iterate) -> Iterat
     return Iterate(*problem.from_centred(*starting_point(problem, None)), answer.epochs, route=answer.route)
 
 
-def _last(steps: Iterator[Iterate], problem: Problem, lam: float, tol: float) -> tuple[Verdict, bool]:
-    """The verdict on the last step that there is time for, and whether time is up."""
+def _last_in_time(steps: Iterator[Iterate]) -> tuple[Iterate, bool]:
+    """The last step that there is time for, and whether time is up."""
     is_late, now = False, COMPILE_CLOCK.now()
     for answer in steps:  # noqa: B007 (the last one is kept)
         before, now = now, COMPILE_CLOCK.now()
         if is_late := out_of_time(CLOSING_STEPS * (now - before)):
             break
+    return answer, is_late
+
+
+def _verdict(problem: Problem, lam: float, tol: float, answer: Iterate) -> Verdict:
     verdict = judged(problem, lam, tol, answer)
     if not (verdict.fit.converged or verdict.objective <= problem.null.value):
         verdict = judged(problem, lam, tol, _no_worse_than_null(problem, lam, answer))
-    return verdict, is_late or out_of_time()
+    return verdict
 
 
 def _solve(method: Method | None, problem: Problem, tol: float, lam: float, start: Start) -> Verdict:
     steps = _special(method, problem, lam, tol, start)
     if first := next(steps, None):
-        verdict, is_late = _last(chain([first], steps), problem, lam, tol)
-        if verdict.fit.converged or is_late:
+        answer, is_late = _last_in_time(chain([first], steps))
+        verdict = _verdict(problem, lam, tol, answer)
+        if verdict.fit.converged or is_late or out_of_time():
             return verdict
         start = verdict.as_start()
     general = _general(problem)

@@ -14,13 +14,17 @@ from ...problems.arrays import Floats
 from ...problems.losses.square_root import SquareRootFit
 from ...problems.penalties import Separable
 from .. import policy
+from ..driver import Verdict
 from ..interface import Iterate, Start
 from ..quadratic.least_squares import LeastSquares
+from ..results import Fit
+from ..stopping import target_gap
 from ..working_set.run import TIGHTEST, Run
 
 LEAST_STEP = 0.03  # times μ; if the optimum fits y exactly, the secant points to zero
 SHORT_STEP = 0.8  # times μ: few columns enter, so the others are checked only once the root is found
 NOISY = 1e-5  # of the null model's: a smaller residual has too few digits to be a dual point
+ROUNDING = 1e-11  # of a gap found without the certificate, which decides any tighter tolerance
 MAX_SOLVES = 60  # at one λ; by then rounding is what holds it back
 
 
@@ -41,10 +45,11 @@ class ScaledLasso:
         self.run: Run | None = None
         self.known = [(lasso.lambda_max() ** 2, self.top**2)] * 2  # the last two (μ², σ²)
         self.dual: Floats | None = None
+        self.last: tuple[Iterate, Floats, float] | None = None  # the answer found, its residual and its σ
 
     def iterates(self, lam: float, tol: float, start: Start) -> Iterator[Iterate]:
         """Ends once the gap should be below `tol`."""
-        mu, inside = self._next_mu(lam), False
+        mu, inside, self.last = self._next_mu(lam), False, None
         for solves in range(1, MAX_SOLVES + 1):
             run = self._solve(mu, max(tol * mu / (lam * self.top) / 2, TIGHTEST), start, inside)
             subproblem, coef = run.subproblem, run.subproblem.coef
@@ -59,11 +64,26 @@ class ScaledLasso:
                 if not (noisy := sigma < NOISY * self.top):
                     self.dual = residual[0]
                 answer = subproblem.iterate(run.screening.passes if run.screening else 1)
-                yield answer._replace(dual=self.dual if noisy else None, route="scaled lasso")
+                yield (answer := answer._replace(dual=self.dual if noisy else None, route="scaled lasso"))
                 if found:
+                    if subproblem.provable(mu) and not (noisy or self.lasso.term.smooth_dual):
+                        self.last = answer, residual, sigma
                     return
             last, mu = mu, mu if found else self._next_mu(lam)
             inside = not found and len(coef) > 0 and solves < MAX_SOLVES / 2 and mu > SHORT_STEP * last
+
+    def proof(self, lam: float, tol: float) -> Verdict | None:
+        """The last answer, if the gap of its rescaled residual passes. That spares setting the certificate up."""
+        if self.last is None:
+            return None
+        (answer, residual, sigma), term = self.last, self.lasso.term
+        coef, correlations = answer.coef[:, None], self.lasso.centred.design.rmatvec(residual)
+        multiple = lam / max(term.dual_norm(correlations), lam * sigma)
+        primal = sigma + term.value(coef, lam)
+        gap = max(primal - multiple * (sigma**2 + float(np.vdot(correlations, coef))), 0.0) / self.top
+        if not gap + ROUNDING <= (target := target_gap(tol, primal, self.top, 0.0)):
+            return None
+        return Verdict(Fit(answer.coef, answer.intercept, gap, True).via(answer.route), target, primal)
 
     def _next_mu(self, lam: float) -> float:
         (old_t, old_s), (t, s) = self.known

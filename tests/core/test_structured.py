@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from gapbench.problems import FusedLasso, NuclearNorm, Problem, certify
+from gapbench.problems import FusedLasso, NuclearNorm, Problem, SquareRoot, certify
 from gapbench.problems.data import generate
 from gapbench.solvers import find_solver, lambda_grid, solve, solve_path
 from gapbench.solvers.structured import fallback, runs
@@ -100,3 +100,16 @@ def test_level_sets_are_those_of_a_naive_search():
             edges = np.flatnonzero(np.diff(signal / level >= 1, prepend=False, append=False))
             expected |= set(zip(edges[::2], edges[1::2], strict=True))
         assert sorted(map(tuple, runs._level_sets(signal))) == sorted(expected)
+
+
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csc_array])
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("tol", [1e-2, 1e-7])
+def test_the_square_root_lassos_own_gap_is_the_certificates(layout, intercept, tol):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 90)) + intercept * np.r_[1e5, 200, np.ones(88)]
+    y, weights = X[:, 2:5].sum(axis=1) + rng.normal(size=60), rng.integers(0, 3, 60)
+    problem = Problem(layout(X), y, SquareRoot(), intercept=intercept, sample_weight=weights)
+    path = solve_path(problem, problem.lambda_max() * np.array([1.2, 0.7, 0.5]), tol=tol)
+    for lam, coef, offset, gap in zip(*path[:4], strict=True):
+        assert gap == pytest.approx(certify(problem, lam, coef, offset).gap, abs=1e-10)
