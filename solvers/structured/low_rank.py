@@ -22,9 +22,10 @@ from .observed import Observed, Sums
 SPARE, SPARE_SHARE = 3, 0.2  # vectors beyond the rank, so that the power iteration has a gap to work with
 CAUTION = 0.8  # a step's length as a share of the longest that the last step's curvature allowed
 AIM = 0.8  # of the target gap, since the residual's norm is estimated from below
-MAX_STEPS = 2000  # by then rounding is what holds it back
+MAX_STEPS = 20_000  # by then rounding is what holds it back
 DEPENDENT = 1e-2  # the share of a column left by those before it, below which Cholesky QR loses digits
-WELL_CONDITIONED = 0.7  # of the longest step, from which momentum only costs time
+# While steps are this share of the longest, so many often finish the job, and momentum would only cost time.
+EASY_LENGTH, EASY_STEPS = 0.7, 10
 MARGIN = 1.4  # by which continuation stays above the spare vectors' singular values, which are underestimates
 FALL = 0.3, 0.85  # the range of its threshold, as shares of the residual's norm
 SETTLING = 2  # steps in which a new subspace finds that norm; after them the threshold never rises
@@ -82,8 +83,8 @@ class LowRankMethod:
             threshold, size, sums = self._step(ahead, lam)
             if count >= SETTLING:
                 self.ceiling = threshold
-            is_worthwhile = sums.agreement > 0 and self.length < WELL_CONDITIONED * self.longest
-            momentum = following if is_worthwhile else 1.0
+            is_easy = count < EASY_STEPS and self.length >= EASY_LENGTH * self.longest
+            momentum = following if sums.agreement > 0 and not is_easy else 1.0
             yield self.answer
             target = target_gap(tol, sums.loss + lam * size, self.problem.scale, 0.0)
             if count >= due and self._seems_within(AIM * target * self.problem.scale, lam, size, sums):
