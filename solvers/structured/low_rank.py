@@ -55,6 +55,13 @@ class Point(NamedTuple):
         return Point(left, np.hstack([self.right, former.right]), errors)
 
 
+class Step(NamedTuple):
+    threshold: float  # which stood for λ
+    size: float  # the new iterate's nuclear norm
+    sums: Sums
+    agrees: bool  # with the momentum, which otherwise restarts (O'Donoghue and Candès 2015)
+
+
 class LowRankMethod:
     """The iterate, the subspace and the step length, which are kept from one λ to the next."""
 
@@ -80,11 +87,11 @@ class LowRankMethod:
         for count in range(MAX_STEPS):
             following = (1 + math.sqrt(1 + 4 * momentum**2)) / 2
             ahead, former = self.x.beyond(former, (momentum - 1) / following), self.x
-            threshold, size, sums = self._step(ahead, lam)
+            threshold, size, sums, agrees = self._step(ahead, lam)
             if count >= SETTLING:
                 self.ceiling = threshold
             is_easy = count < EASY_STEPS and self.length >= EASY_LENGTH * self.longest
-            momentum = following if sums.agreement > 0 and not is_easy else 1.0
+            momentum = following if agrees and not is_easy else 1.0
             yield self.answer
             target = target_gap(tol, sums.loss + lam * size, self.problem.scale, 0.0)
             if count >= due and self._seems_within(AIM * target * self.problem.scale, lam, size, sums):
@@ -102,8 +109,8 @@ class LowRankMethod:
         if wanted > size:
             self.basis = _qr(np.hstack([self.basis, self.rng.normal(size=(length, wanted - size))]))[0]
 
-    def _step(self, point: Point, lam: float) -> tuple[float, float, Sums]:
-        """Move to the next iterate. Gives the threshold that stood for λ, the nuclear norm and the sums."""
+    def _step(self, point: Point, lam: float) -> Step:
+        """Move to the next iterate."""
         observed = self.observed
         image, pull = point.times(self.basis), observed.residual_times(point.errors, self.basis)
         while True:
@@ -116,7 +123,7 @@ class LowRankMethod:
             rank = len(values)
             matrix = LowRank(Q @ (rotation[:rank].T * values), V[:, :rank])
             x = Point(matrix.left, matrix.right, observed.errors(matrix))
-            sums = observed.sums(x.errors, point.errors, self.x.errors)
+            sums = observed.sums(x.errors, point.errors)
             # The move's parts within Q and beside it, whose squares cancel no digits.
             within = (x.right * values) @ rotation[:rank] - before
             beside = image - Q @ (Q.T @ image)
@@ -124,9 +131,10 @@ class LowRankMethod:
             self.length = min(max(CAUTION * allowed, self.shortest), self.longest, t / CAUTION)
             if t <= max(allowed, self.shortest):
                 break
+        agrees = bool(np.vdot(within, within + before - self.x.transposed_times(Q)) > 0)
         self.x, self.basis = x, V
         self._resize(rank)
-        return threshold, float(values.sum()), sums
+        return Step(threshold, float(values.sum()), sums, agrees)
 
     def _threshold(self, lam: float, spare: float, push: Floats) -> float:
         if self.ceiling <= lam:

@@ -20,7 +20,6 @@ class Sums(NamedTuple):
     loss: float
     alignment: float  # of the residual with β
     curvature: float  # the step's square
-    agreement: float  # of the step with the change since the last iterate
 
 
 class Observed:
@@ -51,9 +50,9 @@ class Observed:
     def residual_transposed_times(self, errors: Floats, vectors: Floats) -> Floats:
         return self._transposed(errors).matvec(self.weights[:, None] * vectors).T
 
-    def sums(self, errors: Floats, ahead: Floats, former: Floats) -> Sums:
-        """For a step that went from `ahead` to `errors`, when the last iterate had the `former` ones."""
-        return _sums(self._rows, self.weights, errors, ahead, former)
+    def sums(self, errors: Floats, ahead: Floats) -> Sums:
+        """For a step that went from `ahead` to `errors`."""
+        return _sums(self._rows, self.weights, errors, ahead)
 
 
 @kernel
@@ -68,8 +67,8 @@ def _subtract_panel(
 
 
 @kernel
-def _sums(Y: SparseColumns, weights: Floats, errors: Floats, ahead: Floats, former: Floats) -> Sums:
-    loss = alignment = curvature = agreement = 0.0
+def _sums(Y: SparseColumns, weights: Floats, errors: Floats, ahead: Floats) -> Sums:
+    loss = alignment = curvature = 0.0
     for i in range(len(weights)):
         weight = weights[i]
         for t in range(np.uint64(Y.starts[i]), np.uint64(Y.ends[i])):
@@ -77,5 +76,4 @@ def _sums(Y: SparseColumns, weights: Floats, errors: Floats, ahead: Floats, form
             loss += weight * error * error
             alignment += weight * error * (Y.values[t] - error)
             curvature += weight * move * move
-            agreement += weight * move * (former[t] - error)
-    return Sums(loss / 2, alignment, curvature, agreement)
+    return Sums(loss / 2, alignment, curvature)

@@ -108,6 +108,11 @@ def test_the_size_of_the_entries_does_not_matter(size):
     assert solve(problem, 0.2 * problem.lambda_max() or 1.0).converged
 
 
+def test_a_few_entries_at_a_small_lambda_converge():
+    problem = Problem.completion(observed(9, 30, 0.2))
+    assert solve(problem, 1e-3 * problem.lambda_max()).converged
+
+
 def test_a_start_at_the_answer_is_kept():
     problem = Problem.completion(observed(70, 50))
     lam = 0.2 * problem.lambda_max()
