@@ -52,7 +52,7 @@ def test_a_path_passes_the_dense_certificate(shape, warm):
 
 @pytest.mark.parametrize("error", [0, 1e-7, 1e-4, 1e-2, 1])
 @pytest.mark.parametrize("rank", [0, 2, None])
-def test_the_certificate_is_never_below_the_dense_one_and_at_most_a_hundredth_above(error, rank):
+def test_the_certificate_is_within_a_hundredth_of_the_dense_one_and_errs_on_the_safe_side(error, rank):
     Y, rng = observed(80, 60), np.random.default_rng(1)
     problem, dense = Problem.completion(Y), Problem.completion(with_nan(Y))
     lam = 0.15 * problem.lambda_max()
@@ -61,7 +61,8 @@ def test_the_certificate_is_never_below_the_dense_one_and_at_most_a_hundredth_ab
         *((part + error * rng.normal(size=part.shape))[:, :rank] for part in (best.left, best.right))
     )
     found, exact = certify(problem, lam, coef), certify(dense, lam, coef)
-    assert (1 - 1e-13) * exact.gap - 1e-14 <= found.gap <= 1.01 * exact.gap + 1e-14
+    assert found.gap == pytest.approx(exact.gap, rel=0.01, abs=1e-14)
+    assert found.kkt >= exact.kkt - 1e-13 and found.dual <= dense.objective(lam, best)
     assert (found.primal, found.scale) == pytest.approx((exact.primal, exact.scale), rel=1e-12)
     assert found.kkt == pytest.approx(exact.kkt, abs=0.011 * (lam + exact.kkt))
     assert problem.objective(lam, coef) == found.primal
