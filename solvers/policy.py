@@ -114,6 +114,7 @@ LONGEST_BATCH, BATCH_ENTRIES = 32, 4_000_000  # λs checked together; their resi
 BATCH_SPAN = 0.7  # the least ratio of a batch's last λ to its first, beyond which predictions fail
 BATCH_FACTOR = 3.0  # times √(check ÷ solve): a long batch shares a check, but loses more to a violator
 FEW, FEW_ACTIVE_SET, FEWEST = 2.0, 0.55, 10  # blocks that may always come in: so many √p, or that many
+NEARLY_ALL, FAST_GROWTH = 0.9, 4  # if this share of a working set is non-zero, so many times more may come in
 NEAR = 0.97  # a block predicted to score this share of λ is likely to enter
 STAY = 0.92  # and one above this share is not dropped
 MARGIN, SPARE = 1.5, 0.25  # blocks admitted for each that is predicted to violate, and this share of the few
@@ -151,9 +152,10 @@ def few_blocks(blocks: int, p: int, active_set: bool) -> int:
     return max(FEWEST, int((FEW_ACTIVE_SET if active_set else FEW) * blocks / math.sqrt(p)))
 
 
-def quota(few: int, support: int, rank: int) -> int:
-    """How many blocks may come in at once: a few, and enough to double the support short of its limit."""
-    return few + min(support, max(rank - support, support // 4))
+def quota(few: int, support: int, size: int, rank: int) -> int:
+    """How many blocks may come in at once: a few, and enough to multiply the support short of its limit."""
+    growth = FAST_GROWTH if support > max(NEARLY_ALL * size, few / 2) else 1
+    return few + min(growth * support, max(rank - support, support // 4))
 
 
 def dropping_rounds(problem: Problem) -> int:
@@ -192,10 +194,14 @@ PACE_MEMORY = 0.6  # the weight of earlier λs in the expected sweeps
 SWEEPS_AT_A_TIME, WORK_AT_A_TIME = 2000, 1e9  # between two looks at the clock: a tenth of a second
 MOST_STALLS = 8  # rounds of sweeps without a better gap, which only rounding explains
 AIM = 0.8  # of the tolerance, since the gap follows the KKT violation only roughly
+LOOSEST = 10.0  # times tol·λ: near λmax a gap allows far more violation than this, but accuracy is cheap
 LEAP = 1e3  # the most that one measured gap may change the violation aimed for
 RELAXING = 2  # and the most that it may loosen it, since stopping early costs a second try
 RECHECK = 0.003  # the active set may still be wrong, so a full sweep follows once it gains this factor
 PREDICTOR_REACH = 0.7  # the least ratio of a λ to the last at which extrapolating the path helps
+ROUNDED_TOL = 1e-7  # the least gap that descent on float32 columns is likely to reach on X itself
+ROUNDED_SHARE = 0.7  # of the tolerance, which it aims for; the rest is left for the rounding
+ROUNDED_RANGE = 1e60  # of the squares that float32 holds with room to spare
 NEWCOMERS = 32  # the most that join the active set in one step
 PANEL_FROM = 4  # newcomers, from which extending the factor for them together is faster
 RIDGE_DRIFT = 1.3  # how far a factor's ridge may be from the true one, as a ratio
@@ -225,6 +231,15 @@ def descent_on_all_pays(problem: Problem, unexplained: Floats, violating: int) -
         return False
     uncorrelated = bool(unexplained.mean() > UNCORRELATED * (1 - support / (2 * n)))
     return uncorrelated and not gram_pays(problem, design, 0, support, likely_sweeps(problem), 1)
+
+
+def allows_rounding(problem: Problem) -> bool:
+    """Whether float32 can hold the entries, of which a light row may have far larger ones than the mean square."""
+    design, _, curvatures, _ = problem.centred
+    if not isinstance(design, DenseDesign):
+        return False
+    least = curvatures.min(where=curvatures > 0, initial=1.0)
+    return bool(curvatures.max() < ROUNDED_RANGE * problem.fit.weights.min() and least * ROUNDED_RANGE > 1)
 
 
 def allows_active_set(problem: Problem) -> bool:

@@ -16,7 +16,7 @@ from ...problems.memory import copy_into, scratch
 from ...problems.simd import larger
 from .. import policy
 from .coordinate import Descent, sweep
-from .models import Model, move_all, read_correlations
+from .models import Model, add_state, move_from_zero, read_correlations
 from .radial import along, downhill, extra_curvature
 
 
@@ -94,8 +94,7 @@ def _line_search(method: Conjugate, descent: Descent, lam: float) -> bool:
     """Step to the lowest point along `direction`, stopping units at zero. False if that had to be cut short."""
     units, coef, trial = descent.units, descent.coef, descent.trial
     direction, image, norms, aligned = method.direction, method.image, method.norms, method.aligned
-    image.state[:] = 0.0
-    move_all(image, direction)
+    move_from_zero(image, direction)
     penalty_curvature = 0.0
     for u in range(units.length()):
         curvature, aligned[u] = along(descent, u, norms[u], direction, lam)
@@ -119,10 +118,7 @@ def _line_search(method: Conjugate, descent: Descent, lam: float) -> bool:
         step = best
         _add(coef, step, direction, trial)
     copy_into(coef, trial)
-    for k in range(len(image.state)):
-        state, change = descent.model.state[k], image.state[k]
-        for i in range(len(state)):
-            state[i] += step * change[i]
+    add_state(descent.model, step, image.state)
     return whole
 
 

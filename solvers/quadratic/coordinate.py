@@ -10,7 +10,7 @@ from ...problems.jit import kernel, kernel_type
 from ...problems.memory import copy_into
 from ...problems.penalties.group import GroupUnits
 from ...problems.penalties.separable import Units
-from .models import Model, move_all
+from .models import Model, add_state, move_from_zero
 
 NONE_KNOWN = np.empty(0)
 
@@ -49,9 +49,9 @@ class Descent(NamedTuple):
 
     def resume(self, state_at_zero: Floats) -> None:
         """Bring the model to `coef`, wherever that now is, from its state at zero."""
-        copy_into(self.model.state.reshape(-1), state_at_zero.reshape(-1))
         copy_into(self.trial, self.coef)
-        move_all(self.model, self.coef)
+        move_from_zero(self.model, self.coef)
+        add_state(self.model, 1.0, state_at_zero)
 
 
 def descent_on(

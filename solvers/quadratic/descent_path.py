@@ -59,7 +59,9 @@ def descend_along(
         if fresh:
             predictor.predict(lam, units, coef)
             descent.resume(state_at_zero)
-        estimate = goal.violation_for(tol, coef)
+        estimate = min(
+            goal.violation_for(tol, coef), policy.LOOSEST * lam * tol**goal.power if lam else np.inf
+        )
         accuracy = strictness * estimate
         while True:
             made, worst = method.minimise(descent, lam, accuracy, left, fresh)

@@ -58,6 +58,13 @@ class Stationarity(NamedTuple):
 
 
 @kernel
+def measure(goal: Gap, units: Units, lams: Floats, coefs: Floats, correlations: Floats, out: Floats) -> None:
+    """The gap at each λ, from a row of coefficients and a row of correlations."""
+    for i in range(len(lams)):
+        out[i] = goal.error(units, coefs[i], correlations[i], lams[i])
+
+
+@kernel
 def _absolute_sum(coef: Floats) -> float:
     total = 0.0
     for q in range(len(coef)):

@@ -1,5 +1,7 @@
 """The least-squares subproblem: by the active-set method or by descent, whichever the policy expects to be faster."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ...problems import Problem
@@ -7,19 +9,16 @@ from ...problems.arrays import Floats, Ints
 from ...problems.certificate import kkt_scale
 from ...problems.designs import DenseDesign
 from ...problems.penalties.elastic_net import NetTerm
-from ...problems.penalties.group import GroupTerm
 from .. import policy
 from ..deadline import out_of_time
 from ..interface import Stretch
 from ..kernels.gram import GramCache
-from ..working_set.predictor import Predictor, new_predictor, resized
 from ..working_set.subproblem import Solutions, Subproblem
 from .active_set import ActiveSet, new_active_set, renumber
-from .coordinate import Descent, descent_on
-from .descent_path import descend_along, method_for
-from .gap import Gap, Stationarity
+from .descending import Descending
+from .gap import Gap, Stationarity, measure
 from .grid import solve_grid
-from .models import compact, covariance_model, naive_model
+from .models import Model, compact, covariance_model, naive_model
 
 
 class LeastSquares(Subproblem):
@@ -36,30 +35,32 @@ class LeastSquares(Subproblem):
         )
         self.gram = GramCache(self.weights, self.room)
         self.active: ActiveSet | None = None
-        self.descent: Descent | None = None
-        self.predictor: Predictor | None = None  # until descent is first wanted
+        self.descending: Descending | None = None  # until descent is first wanted
+        self.prepared_for = False, False  # whether its model is naive, and whether that is rounded
         self.expected_sweeps = policy.likely_sweeps(problem)  # for each λ
-        self.strictness = 1.0  # the KKT violation that descent last needed, over the estimate of that
-        self.block_bounds = np.empty((0, problem.fit.tasks))  # `Descent.curvatures` of the leading columns
+        self.known_residuals: Floats | None = None  # of the last solutions, if confirming them gave these
+
+    @cached_property
+    def may_round(self) -> bool:
+        return not self.route.textbook and policy.allows_rounding(self.problem)
 
     def _changed(self, kept: Ints | None) -> None:
-        centred, self.descent = self.problem.centred, None
+        centred = self.problem.centred
         self.xty, self.curvatures = (
             centred.null_correlations.take(self.columns, 0),
             centred.curvatures[self.columns],
         )
-        if self.predictor is not None:
-            self.predictor = resized(self.predictor, self.coef.shape, kept)
+        if self.descending is not None:
+            self.descending.changed(self.coef.shape, kept)
         if kept is not None:
             places = self.gram.keep(kept)
-            self.block_bounds = self.block_bounds[kept[kept < len(self.block_bounds)]]
             if self.active is not None:
                 renumber(self.active, places)
 
     def solve(self, lams: Floats, tol: float, goal: float) -> Solutions:
         coefs, gaps, done = np.empty((len(lams), *self.coef.shape)), np.empty(len(lams)), 0
         while done < len(lams):
-            self.inner = self._choose_inner(tol)
+            self.inner, self.known_residuals = self._choose_inner(tol), None
             rest = lams[done:], tol, coefs[done:].reshape(len(lams) - done, -1), gaps[done:]
             done += (
                 self._by_active_set(*rest, goal) if self.inner == "active_set" else self._by_descent(*rest)
@@ -125,65 +126,75 @@ class LeastSquares(Subproblem):
         return len(lams)
 
     def _by_descent(self, lams: Floats, tol: float, coefs: Floats, gaps: Floats) -> int:
-        """Solve at the first few `lams`, and say how many: none, if it proves so slow that a Gram matrix pays."""
+        """Solve at the first few `lams`, and say how many: none, if it must go on by another model."""
         problem, naive, self.active = self.problem, self.inner == "naive", None
-        if self.descent is None or self.descent_is_naive != naive:
-            self._prepare_descent(naive)
-        assert self.descent is not None and self.predictor is not None
-        cost = (
-            policy.sweep_cost(self.design) * problem.fit.tasks
-            if naive
-            else self.coef.size * len(self.columns)
-        )
         if lams[0] > 0 and not lams[-1] > 0:  # zero has another goal
             lams = lams[lams > 0]
+        provable = self.provable(lams[0])
+        rounded = naive and provable and self.may_round and tol >= policy.ROUNDED_TOL
+        descending = self._descending(naive, rounded)
         estimate = Stationarity(kkt_scale(problem), problem.scale if problem.convex else 0.0)
-        goal, spent, best, stalls = self._gap() if self.provable(lams[0]) else estimate, 0, np.inf, 0
-        while True:
-            sweeps = max(spent, 2 * int(self.expected_sweeps), 2) if naive else policy.SWEEPS_AT_A_TIME
-            sweeps = min(sweeps, policy.SWEEPS_AT_A_TIME)
-            batch = lams[: 1 + int(policy.WORK_AT_A_TIME / (sweeps * cost))]
-            state = self.method, self.descent, self.state_at_zero, self.predictor
-            done, made, self.strictness = descend_along(
-                *state, goal, tol, self.strictness, sweeps, not spent, batch, coefs, gaps
-            )
-            spent += made
-            self.work += made * (self.design.entries if naive else cost)
-            best, stalls = min(best, gaps[0]), 0 if gaps[0] < best else stalls + 1
-            if done or stalls > policy.MOST_STALLS or out_of_time():
-                break
-            self.expected_sweeps = max(self.expected_sweeps, 1.5 * spent)
-            if naive and self._choose_inner(tol) != "naive":
-                return 0
-        done = max(done, 1)
-        memory = policy.PACE_MEMORY**done
-        self.expected_sweeps = memory * self.expected_sweeps + (1 - memory) * spent / done
-        return done
+        goal = self._gap() if provable else estimate
+        cost = policy.sweep_cost(self.design) if naive else len(self.columns) ** 2
 
-    def _prepare_descent(self, naive: bool) -> None:
-        problem, coef, tasks = self.problem, self.coef.ravel(), self.coef.shape[1]
-        if self.predictor is None:
-            degree = (
-                0 if self.route.textbook or not problem.convex else 1 if isinstance(self.term, NetTerm) else 2
-            )
-            self.predictor = resized(new_predictor(degree), self.coef.shape, None)
-        model = (
-            naive_model(self.design, np.arange(coef.size), problem.null.residual, self.weights[None])
-            if naive
-            else covariance_model(self._gram_matrix(), self.xty)
+        def gram_now_pays(spent: int) -> bool:
+            self.expected_sweeps = max(self.expected_sweeps, 1.5 * spent)
+            return naive and self._choose_inner(tol) != "naive"
+
+        aim, work = policy.ROUNDED_SHARE * tol if rounded else tol, cost * problem.fit.tasks
+        done, spent = descending.solve(
+            goal, aim, work, self.expected_sweeps, gram_now_pays, lams, coefs, gaps
         )
-        diagonal = self.curvatures.repeat(tasks)
-        bounds = self.block_bounds.ravel()
-        if naive and tasks == 1 and not self.route.textbook and isinstance(self.term, GroupTerm):
-            # Conjugate gradients seldom sweep, so Cauchy-Schwarz will do; a tight bound reads each pair of columns.
-            bounds = diagonal * self.term.size_by_member()
-        self.descent = descent_on(model, self.term.units, diagonal, coef, bounds)
-        self.descent_is_naive, self.block_bounds = naive, self.descent.curvatures.reshape(-1, tasks)
-        self.state_at_zero, self.method = model.state.copy(), method_for(self.descent, self.term, self.route)
+        self.work += spent * (self.design.entries if naive else work)
+        if done:
+            memory = policy.PACE_MEMORY**done
+            self.expected_sweeps = memory * self.expected_sweeps + (1 - memory) * spent / done
+        return self._confirmed(lams[:done], tol, coefs, gaps) if rounded and done else done
+
+    def _descending(self, naive: bool, rounded: bool) -> Descending:
+        """Ready for the present columns."""
+        descending = self.descending = self.descending or Descending(self)
+        if descending.descent is None or self.prepared_for != (naive, rounded):
+            if naive:
+                design, members = (
+                    descending.single.of(self.design) if rounded else self.design,
+                    self.coef.size,
+                )
+                model: Model = naive_model(
+                    design, np.arange(members), self.problem.null.residual, self.weights[None]
+                )
+            else:
+                model = covariance_model(self._gram_matrix(), self.xty)
+            descending.prepare(self, model, self.curvatures)
+            self.prepared_for = naive, rounded
+        return descending
+
+    def _confirmed(self, lams: Floats, tol: float, coefs: Floats, gaps: Floats) -> int:
+        """Measure on X itself the gaps that were reached on rounded columns. Returns how many of them hold."""
+        count, (size, tasks) = len(lams), self.coef.shape
+        residuals = self._residuals_at(coefs[:count].reshape(count, size, tasks))
+        correlations = self.design.rmatvec(residuals.reshape(count * tasks, -1)).reshape(size, count, tasks)
+        by_lam = np.ascontiguousarray(correlations.transpose(1, 0, 2)).reshape(count, -1)
+        measure(self._gap(), self.term.units, lams, coefs, by_lam, gaps)
+        self.known_residuals = residuals
+        if gaps[:count].max() <= tol or out_of_time():
+            return count
+        self.may_round, self.known_residuals = False, None
+        held = int((gaps[:count] <= tol).argmin())
+        self.coef[:] = coefs[held].reshape(size, tasks)
+        return held
 
     def residuals(self, solutions: Solutions) -> Floats:
-        count, columns, tasks = solutions.coefs.shape
-        residuals = self.design.matvec(solutions.coefs.transpose(1, 0, 2).reshape(columns, -1))
+        known = self.known_residuals
+        return (
+            known
+            if known is not None and len(known) == len(solutions.coefs)
+            else self._residuals_at(solutions.coefs)
+        )
+
+    def _residuals_at(self, coefs: Floats) -> Floats:
+        count, columns, tasks = coefs.shape
+        residuals = self.design.matvec(coefs.transpose(1, 0, 2).reshape(columns, -1))
         residuals = residuals.reshape(count, tasks, -1)
         residuals *= -self.weights
         residuals += self.problem.null.residual

@@ -2,19 +2,21 @@
 
 Coefficient q is column `columns[q]` in task `tasks[q]`. A model answers `correlation(q)` (minus the gradient),
 `overlap(q, r)` (the Hessian, or a bound on it for a step size) and `move(q, delta)`, which changes only `state`.
-The state is linear in the moves. Once a state of zeros has moved by d, `energy(d)` is dᵀ·Hessian·d.
+The state is linear in the moves. `become_image(d)` makes it that of a state of zeros moved by all of d, after which
+`energy(d)` is dᵀ·Hessian·d.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ...problems.arrays import Floats, Ints, unsigned
+from ...problems.arrays import Floats, Ints, read_only, unsigned
 from ...problems.designs import Columns, Design
+from ...problems.designs.blocks import Block, DenseBlock, block_of
 from ...problems.jit import kernel, kernel_type
 from ...problems.memory import CACHE_LINE, scratch
 
-NO_COUPLING = np.empty((0, 0))
+EMPTY = np.empty((0, 0))
 
 
 @kernel_type
@@ -22,6 +24,9 @@ class Naive(NamedTuple):
     """Keeps the residual, so that each operation reads one column."""
 
     stored: Columns
+    block: Block  # the same columns
+    spread: Floats  # scratch: a row per task and a column per column, zero where there is no coefficient
+    n: int
     columns: Ints
     tasks: Ints
     means: Floats  # subtracted implicitly: the residual is state[k, :n] + state[k, -1]·weights
@@ -44,6 +49,17 @@ class Naive(NamedTuple):
             total += self.stored.weighted_dot(j, self.weights[k], self.state[-1])
         return total
 
+    def correlate_all(self, out: Floats) -> None:
+        if len(out) < self.spread.size or (len(self.several) and len(self.coupling)):
+            for q in range(len(out)):
+                out[q] = self.correlation(q)
+            return
+        for k in range(len(self.spread)):
+            self.block.correlate(self.state[k, : self.n], self.spread[k])
+        for q in range(len(out)):
+            j, k = self.place(q)
+            out[q] = self.spread[k, j] + self.means[j] * self.state[k, -1]
+
     def move(self, q: int, delta: float) -> None:
         j, k = self.place(q)
         if self.weights.shape[1] == 1:
@@ -54,6 +70,21 @@ class Naive(NamedTuple):
         self.state[k, -1] += delta * self.means[j]
         if len(self.several) and len(self.coupling):
             self.stored.weighted_axpy(j, delta, self.coupling[k], self.state[-1])
+
+    def become_image(self, deltas: Floats) -> None:
+        self.state[:] = 0.0
+        for q in range(len(deltas)):
+            j, k = self.place(q)
+            self.spread[k, j] = deltas[q]
+            self.state[k, -1] += deltas[q] * self.means[j]
+        for k in range(len(self.spread)):
+            eta, weights = self.state[k, : self.n], self.weights[min(k, len(self.weights) - 1)]
+            self.block.combine(self.spread[k], eta)
+            for i in range(self.coupling.shape[1] if len(self.several) else 0):
+                self.state[-1, i] += self.coupling[k, i] * eta[i]
+            common = weights[0]
+            for i in range(len(eta)):
+                eta[i] *= -(weights[i] if len(weights) > 1 else common)
 
     def overlap(self, q: int, r: int) -> float:
         j, other, k = self.columns[q], self.columns[r], self.tasks[q]
@@ -90,15 +121,28 @@ class Covariance(NamedTuple):
     columns: Ints
     tasks: Ints
     state: Floats
+    block: DenseBlock = DenseBlock(EMPTY)  # `gram`, if its rows are in the order of the columns
 
     def correlation(self, q: int) -> float:
         correlation: float = self.state[unsigned(self.tasks[q]), unsigned(self.columns[q])]
         return correlation
 
+    def correlate_all(self, out: Floats) -> None:
+        for q in range(len(out)):
+            out[q] = self.correlation(q)
+
     def move(self, q: int, delta: float) -> None:
         row, correlations = self.gram[self.rows[q]], self.state[self.tasks[q]]
         for j in range(len(correlations)):
             correlations[j] -= delta * row[j]
+
+    def become_image(self, deltas: Floats) -> None:
+        self.state[:] = 0.0
+        for k in range(len(self.state)):
+            change = self.state[k]
+            self.block.combine(deltas[k :: len(self.state)], change)
+            for j in range(len(change)):
+                change[j] = -change[j]
 
     def overlap(self, q: int, r: int) -> float:
         return self.gram[self.rows[q], self.columns[r]] if self.tasks[q] == self.tasks[r] else 0.0
@@ -132,9 +176,10 @@ def naive_model(
     state[:tasks, :n] = residual
     means = np.zeros(design.shape[1]) if design.means is None else design.means
     own = weights if coupling is None else weights * (1 - coupling)
-    coupling = NO_COUPLING if coupling is None else coupling
+    coupling = EMPTY if coupling is None else coupling
     several = (True,) if len(state) > 1 else ()
-    return Naive(design.columns, *coordinates(members, tasks), means, weights, coupling, own, state, several)
+    columns = design.columns, block_of(design), np.zeros((tasks, design.shape[1])), n
+    return Naive(*columns, *coordinates(members, tasks), means, weights, coupling, own, state, several)
 
 
 def covariance_model(gram: Floats, correlations: Floats) -> Covariance:
@@ -142,7 +187,7 @@ def covariance_model(gram: Floats, correlations: Floats) -> Covariance:
     columns, tasks = coordinates(np.arange(correlations.size), correlations.shape[1])
     state = scratch(*correlations.T.shape)
     state[:] = correlations.T
-    return Covariance(gram, columns, columns, tasks, state)
+    return Covariance(gram, columns, columns, tasks, state, DenseBlock(read_only(gram)))
 
 
 def diagonal_of(model: Model) -> Floats:
@@ -158,13 +203,18 @@ def _fill_diagonal(model: Model, out: Floats) -> None:
 
 
 @kernel
-def move_all(model: Model, deltas: Floats) -> None:
-    for q in range(len(deltas) - 1, -1, -1):  # backwards, since the columns last read are still in cache
-        if deltas[unsigned(q)] != 0:
-            model.move(q, deltas[unsigned(q)])
+def move_from_zero(model: Model, deltas: Floats) -> None:
+    model.become_image(deltas)
+
+
+@kernel
+def add_state(model: Model, multiple: float, other: Floats) -> None:
+    for k in range(len(other)):
+        state, change = model.state[k], other[k]
+        for i in range(len(state)):
+            state[i] += multiple * change[i]
 
 
 @kernel
 def read_correlations(model: Model, out: Floats) -> None:
-    for q in range(len(out)):
-        out[q] = model.correlation(q)
+    model.correlate_all(out)

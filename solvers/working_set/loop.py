@@ -32,7 +32,7 @@ class WorkingSet:
         subproblem, screening = self.subproblem, self.screening
         while len(lams):
             subproblem.lams_ahead, support = len(lams), int(np.count_nonzero(subproblem.support()))
-            quota = policy.quota(self.few, support, self.rank)
+            quota = policy.quota(self.few, support, len(subproblem.blocks), self.rank)
             batch = self._next_batch(lams, support)
 
             # Screen: let in the blocks that are likely to be non-zero, and drop those that are far from it.
