@@ -187,9 +187,13 @@ def passes_are_dear(design: Design) -> bool:
 
 ROOM, SPARE_ROOM = 2, 200  # a lasso's working set rarely passes so many columns for each row, and these
 RIDGE_ROOM = 512  # with more columns, descent is likely to win at a single λ of an elastic net
-DENSE_SWEEPS, SPARSE_SWEEPS = 40.0, 12.0  # expected for each λ, until descent has shown its pace
-ROUGH_SHARE = 0.7  # of those for a rough solve, whose Gram matrix may serve the later ones too
-RIDGE_SHARE = 0.3  # of those with a ridge term, since the gap then falls as the square of the error
+CHEAP_GRAM = 10 * ROUND_COST  # descent could save too little of this to repay compiling it
+PACE = 0.6  # times √(condition number): sweeps that divide the gap by e
+FIRST_ERROR, PREDICTED_ERROR = 0.03, 1e-4  # the gap at which a solve starts, and one along a path
+FULLEST, FULLEST_RIDGE = 0.95, 0.3  # the most of the rank that a support is taken to fill
+ENTERING = 0.5  # the share of a working set's zeros that are likely to move
+CORRELATED = 1.5  # sweeps grow as this power of one over the variance that columns leave one another
+UNFINISHED = 1.5  # times the sweeps so far, which a solve that has not ended is expected to take
 PACE_MEMORY = 0.6  # the weight of earlier λs in the expected sweeps
 SWEEPS_AT_A_TIME, WORK_AT_A_TIME = 2000, 1e9  # between two looks at the clock: a tenth of a second
 MOST_STALLS = 8  # rounds of sweeps without a better gap, which only rounding explains
@@ -210,27 +214,6 @@ RESTART_SWEEPS = 2  # that conjugate gradients begin with, and take after a step
 PROPORTION = 0.1  # units leave zero once their squared violations come to this share of the others'
 RELAPSE = 0.6  # successive gradients that overlap more than this have lost their conjugacy
 SHORTFALL = 0.55  # a step gains nothing once it is about twice the best one
-SQUARISH = 1.6  # the most columns for each row with which sweeping them all wastes little
-SIZEABLE = 10  # times √p: a support that is enough to show how correlated the columns are
-CROWDED = 27  # times √p: the Gram matrix of such a support costs what descent on all the columns does
-UNCORRELATED = 0.8  # of what independent columns would leave unexplained; below, descent crawls
-
-
-def may_drop_working_set(problem: Problem, size: int) -> bool:
-    p = problem.n_features
-    return p <= SQUARISH * problem.n_samples and size >= SIZEABLE * math.sqrt(p)
-
-
-def descent_on_all_pays(problem: Problem, unexplained: Floats, violating: int) -> bool:
-    """`unexplained` is the share of each active column's variance that the earlier ones do not explain."""
-    design, support = problem.centred.design, len(unexplained)
-    if not isinstance(design, DenseDesign) or design.X.itemsize < 8:  # it would be widened whole
-        return False
-    n, root = problem.n_samples, math.sqrt(problem.n_features)
-    if support < SIZEABLE * root or support + violating < CROWDED * root:
-        return False
-    uncorrelated = bool(unexplained.mean() > UNCORRELATED * (1 - support / (2 * n)))
-    return uncorrelated and not gram_pays(problem, design, 0, support, likely_sweeps(problem), 1)
 
 
 def allows_rounding(problem: Problem) -> bool:
@@ -259,29 +242,55 @@ def active_set_room(problem: Problem, on_a_path: bool) -> int:
     return min(ROOM * problem.n_samples + SPARE_ROOM, problem.n_features, limit)
 
 
-def likely_sweeps(problem: Problem) -> float:
-    sweeps = DENSE_SWEEPS if isinstance(problem.centred.design, DenseDesign) else SPARSE_SWEEPS
-    return sweeps * (RIDGE_SHARE if problem.term.smooth_dual and problem.term.sets_zeros() else 1)
+def likely_share(nonzero: float) -> float:
+    return nonzero + ENTERING * (1 - nonzero)
 
 
-def sweep_cost(design: Design) -> float:
-    """A sweep reads each column twice, and pays for a prox."""
-    return 2.5 * design.pass_cost + 200 * design.shape[1]
+def usual_sweeps(problem: Problem, support: float, tol: float, on_a_path: bool) -> float:
+    """For one λ and independent columns, whose condition number follows from Marchenko and Pastur's law."""
+    ridge = problem.term.smooth_dual
+    root = math.sqrt(min(support / problem.n_samples, FULLEST_RIDGE if ridge else FULLEST))
+    depth = math.log(1 + (PREDICTED_ERROR if on_a_path else FIRST_ERROR) / max(tol, 1e-16))
+    return PACE * (1 + root) / (1 - root) * (2 + depth / (2 if ridge else 1))
+
+
+def first_slowness(unexplained: Floats, n: int) -> float:
+    """`unexplained` is the share of each active column's variance that the earlier ones do not explain."""
+    if not len(unexplained):
+        return 1.0
+    independent = 1 - min(len(unexplained) / n, 1) / 2
+    return max(independent / float(unexplained.mean()), 1.0) ** CORRELATED
+
+
+def sweep_cost(design: Design, rounded: bool) -> float:
+    """A sweep reads each column twice, mostly from the cache, and pays for a prox."""
+    passes = 0.6 if rounded else 1.0 if isinstance(design, DenseDesign) else 1.3
+    return passes * design.pass_cost + 60 * design.shape[1]
+
+
+def gram_sweep_cost(size: int, tasks: int) -> float:
+    return tasks * size * (0.45 * size + 60)
+
+
+def is_cheap_gram(design: Design, known: int) -> bool:
+    return design.gram_cost() * (1 - (known / design.shape[1]) ** 2) < CHEAP_GRAM
 
 
 def gram_pays(
-    problem: Problem, design: Design, known: int, support: int, sweeps: float, lam_count: int
+    problem: Problem, design: Design, known: int, share: float, sweeps: float, sweep: float, lam_count: int
 ) -> bool:
-    """Whether to finish a Gram matrix of which `known` columns are done, rather than sweep over the columns."""
+    """Whether to finish a Gram matrix of which `known` columns are done, rather than sweep over the columns.
+
+    That `share` of them will be non-zero, and each λ would take so many `sweeps` of cost `sweep`.
+    """
     if design.gram_cost() < ROUND_COST:
         return True
     size, sweeps = design.shape[1], sweeps * lam_count
-    support = max(support, size // 4)
-    using = sweeps * size * (2 * support + 100)
+    using = sweeps * gram_sweep_cost(size, problem.fit.tasks)
     if allows_active_set(problem):
         ridge = problem.term.smooth_dual
-        support = min(support, size if ridge else problem.n_samples)
+        support = min(share * size, size if ridge else problem.n_samples)
         factorings = 1 + lam_count / 10 if ridge else known == 0
         using = factorings * support**3 / 8 + lam_count * support * (4 * size + support**1.5)
     finishing = design.gram_cost() * (1 - (known / size) ** 2)
-    return finishing + using <= sweeps * sweep_cost(design) * problem.fit.tasks
+    return finishing + using <= sweeps * sweep

@@ -37,7 +37,8 @@ class LeastSquares(Subproblem):
         self.active: ActiveSet | None = None
         self.descending: Descending | None = None  # until descent is first wanted
         self.prepared_for = False, False  # whether its model is naive, and whether that is rounded
-        self.expected_sweeps = policy.likely_sweeps(problem)  # for each λ
+        self.slowness = 1.0  # the sweeps that descent takes, over the usual number
+        self.on_a_path = lam_count > 1
         self.known_residuals: Floats | None = None  # of the last solutions, if confirming them gave these
 
     @cached_property
@@ -60,7 +61,7 @@ class LeastSquares(Subproblem):
     def solve(self, lams: Floats, tol: float, goal: float) -> Solutions:
         coefs, gaps, done = np.empty((len(lams), *self.coef.shape)), np.empty(len(lams)), 0
         while done < len(lams):
-            self.inner, self.known_residuals = self._choose_inner(tol), None
+            self.inner, self.known_residuals = self._choose_inner(), None
             rest = lams[done:], tol, coefs[done:].reshape(len(lams) - done, -1), gaps[done:]
             done += (
                 self._by_active_set(*rest, goal) if self.inner == "active_set" else self._by_descent(*rest)
@@ -70,32 +71,41 @@ class LeastSquares(Subproblem):
         self.last_tol = tol
         return Solutions(coefs, self.intercept[None], gaps)
 
-    def _choose_inner(self, tol: float) -> str:
+    def _choose_inner(self) -> str:
         size, forced = len(self.columns), self.route.inner
         if size > self.gram_limit:
             self.gram, self.active = GramCache(self.weights), None  # which frees the old ones
             return "naive"
-        if forced or size <= self.room:
-            return forced or "active_set"
-        sweeps = self.expected_sweeps * (policy.ROUGH_SHARE if tol >= policy.ROUGH_TOL else 1)
-        facts = self.gram.size, int(np.count_nonzero(self.coef)), sweeps, self.lams_ahead
-        if self.route.scan != "gram" and not policy.gram_pays(self.problem, self.design, *facts):
-            return "naive"
-        return "active_set" if policy.allows_active_set(self.problem) else "covariance"
+        by_gram = "active_set" if policy.allows_active_set(self.problem) else "covariance"
+        if forced or self.route.scan == "gram":
+            return forced or by_gram
+        if size <= self.room and (self.on_a_path or policy.is_cheap_gram(self.design, self.gram.size)):
+            return by_gram
+        if self.active is not None and self.descending is None:
+            self.slowness = policy.first_slowness(self._unexplained(self.active), self.problem.n_samples)
+        sweeps = self.slowness * self._usual_sweeps(self.final_tol)
+        facts = self.gram.size, self._likely_support(), sweeps, self._sweep_cost(), self.lams_ahead
+        return by_gram if policy.gram_pays(self.problem, self.design, *facts) else "naive"
 
-    def on_all_columns(self, violating: int) -> LeastSquares | None:
-        if self.active is None or self.route.inner or self.route.textbook:
-            return None
-        size = int(self.active.state["size"])
-        pivots = self.active.L[self.active.slots[:size], np.arange(size)]
-        unexplained = pivots**2 / self.curvatures[self.active.members[:size]]
-        if not policy.descent_on_all_pays(self.problem, unexplained, violating):
-            return None
-        whole = LeastSquares(self.problem, self.route._replace(scan="none"), 1)
-        whole.room, whole.work = 0, self.work
-        whole.add_all()
-        whole.coef[self.columns] = self.coef
-        return whole
+    def _unexplained(self, active: ActiveSet) -> Floats:
+        """The share of each active column's variance that the earlier ones do not explain."""
+        size = int(active.state["size"])
+        pivots: Floats = active.L[active.slots[:size], np.arange(size)]
+        return pivots**2 / self.curvatures[active.members[:size]]
+
+    def _likely_support(self) -> float:
+        """As a share of the working set."""
+        return policy.likely_share(np.count_nonzero(self.coef) / self.coef.size)
+
+    def _usual_sweeps(self, tol: float) -> float:
+        blocks = self._likely_support() * self.term.block_count()
+        return policy.usual_sweeps(self.problem, blocks, tol, self.on_a_path)
+
+    def _sweep_cost(self) -> float:
+        return policy.sweep_cost(self.design, self._rounds_to(self.final_tol)) * self.problem.fit.tasks
+
+    def _rounds_to(self, tol: float) -> bool:
+        return tol >= policy.ROUNDED_TOL and self.may_round
 
     def _gram_matrix(self) -> Floats:
         if self.route.scan != "gram":
@@ -131,24 +141,25 @@ class LeastSquares(Subproblem):
         if lams[0] > 0 and not lams[-1] > 0:  # zero has another goal
             lams = lams[lams > 0]
         provable = self.provable(lams[0])
-        rounded = naive and provable and self.may_round and tol >= policy.ROUNDED_TOL
+        rounded = naive and provable and self._rounds_to(min(tol, self.final_tol))
         descending = self._descending(naive, rounded)
         estimate = Stationarity(kkt_scale(problem), problem.scale if problem.convex else 0.0)
         goal = self._gap() if provable else estimate
-        cost = policy.sweep_cost(self.design) if naive else len(self.columns) ** 2
+        cost = self._sweep_cost() if naive else policy.gram_sweep_cost(*self.coef.shape)
+        usual = self._usual_sweeps(tol)
 
         def gram_now_pays(spent: int) -> bool:
-            self.expected_sweeps = max(self.expected_sweeps, 1.5 * spent)
-            return naive and self._choose_inner(tol) != "naive"
+            self.slowness = max(self.slowness, policy.UNFINISHED * spent / usual)
+            return naive and self._choose_inner() != "naive"
 
-        aim, work = policy.ROUNDED_SHARE * tol if rounded else tol, cost * problem.fit.tasks
+        aim = policy.ROUNDED_SHARE * tol if rounded else tol
         done, spent = descending.solve(
-            goal, aim, work, self.expected_sweeps, gram_now_pays, lams, coefs, gaps
+            goal, aim, cost, self.slowness * usual, gram_now_pays, lams, coefs, gaps
         )
-        self.work += spent * (self.design.entries if naive else work)
+        self.work += spent * (self.design.entries if naive else self.coef.size * len(self.columns))
         if done:
             memory = policy.PACE_MEMORY**done
-            self.expected_sweeps = memory * self.expected_sweeps + (1 - memory) * spent / done
+            self.slowness = memory * self.slowness + (1 - memory) * spent / done / usual
         return self._confirmed(lams[:done], tol, coefs, gaps) if rounded and done else done
 
     def _descending(self, naive: bool, rounded: bool) -> Descending:
@@ -203,7 +214,8 @@ class LeastSquares(Subproblem):
     def solve_cost(self) -> float:
         if self.active is not None:
             return 4.0 * len(self.columns) * int(self.active.state["size"])
-        return self.expected_sweeps * min(policy.sweep_cost(self.design), self.gram.size**2 or np.inf)
+        cost = self._sweep_cost() if self.inner == "naive" else policy.gram_sweep_cost(*self.coef.shape)
+        return self.slowness * self._usual_sweeps(self.final_tol) * cost
 
     def stretch(self, solutions: Solutions, count: int) -> Stretch:
         """Gaps that the rounding of a Gram matrix or of running sums could be hiding are left to the certificate."""

@@ -28,6 +28,7 @@ class Run:
         # Far below λmax the objective may be small, and the gap must then be smaller than `tol`.
         bounded = subproblem.provable(lams[-1]) and problem.term.sets_zeros()
         self.tol = assured_target(problem, float(lams[-1]), tol) if bounded or not problem.convex else tol
+        subproblem.final_tol = self.tol
         self.subproblem, self.lams, self.warm = subproblem, lams, start is not None
         self.screening = (
             None if scan == "none" else (GramScreening if scan == "gram" else Screening)(subproblem)
@@ -61,18 +62,7 @@ class Run:
         elif self.warm and len(subproblem.blocks):  # the null model's scores say little about a warm start
             screening.scan(lams[0], subproblem.solve(lams[:1], max(policy.ROUGH_TOL, self.tol), lams[0]))
             yield None
-        for stretch in loop.rounds(lams):
-            yield stretch
-            if stretch is None and len(lams) == 1 and (whole := self._without_working_set(screening)):
-                self.subproblem, self.screening = whole, None
-                yield from self.rounds()
-                return
-
-    def _without_working_set(self, screening: Screening) -> Subproblem | None:
-        """Where most columns are on their way in, the rest is better solved on all of them."""
-        if not policy.may_drop_working_set(self.subproblem.problem, len(self.subproblem.columns)):
-            return None
-        return self.subproblem.on_all_columns(len(screening.predicted_above(self.lams[0], screening.lam)[0]))
+        yield from loop.rounds(lams)
 
     def stretches(self) -> Iterator[Stretch]:
         problem, stretches = self.subproblem.problem, filter(None, self.rounds())

@@ -43,6 +43,7 @@ class Subproblem(ABC):
         self.term: Separable = self.whole_term  # the penalty on those blocks, once there are any
         self.coef, self.intercept = np.zeros((0, problem.fit.tasks)), problem.null.intercept
         self.lams_ahead = lam_count  # a Gram matrix or Hessian is worth more when a path will reuse it
+        self.final_tol = 1e-6  # and when the rough solves lead to a tight one
         self.work = 0.0  # entries read so far
         self.inner = ""  # the inner solver that last ran
         self._design: Design | None = None
@@ -85,10 +86,6 @@ class Subproblem(ABC):
         self.coef = coef[self.columns]
         if not self.problem.fit.least_squares:  # on centred columns, that knows its own intercept
             self.intercept = intercept
-
-    def on_all_columns(self, violating: int) -> Subproblem | None:
-        """The whole problem at the current point, if that is faster to solve with so many violators left."""
-        return None
 
     def support(self) -> Mask:
         """Which of the blocks are not zero."""
