@@ -60,11 +60,11 @@ def intrinsic[Result](function: Callable[..., Code[Result] | None]) -> Callable[
     return cast(Callable[..., Result], extending.intrinsic(prefer_literal=True)(function))
 
 
-def _address(
-    context: BaseContext, builder: IRBuilder, kind: types.Array, array: Value, index: Value
+def address_of(
+    context: BaseContext, builder: IRBuilder, kind: types.Array, array: Value, index: Value, vector: ir.Type
 ) -> Value:
     first = builder.gep(context.make_array(kind)(context, builder, array).data, [index])
-    return builder.bitcast(first, _VECTOR.as_pointer())
+    return builder.bitcast(first, vector.as_pointer())
 
 
 @intrinsic
@@ -72,7 +72,7 @@ def load(typing: object, row: types.Array, index: types.Type) -> Code[Lanes]:
     """`row[index : index + LANES]`, which must lie within the row's buffer."""
 
     def generate(context: BaseContext, builder: IRBuilder, _: Signature, arguments: Values) -> Value:
-        return builder.load(_address(context, builder, row, *arguments), typ=_VECTOR, align=8)
+        return builder.load(address_of(context, builder, row, *arguments, _VECTOR), typ=_VECTOR, align=8)
 
     return Code(_lanes(row, types.intp), generate)
 
@@ -80,12 +80,12 @@ def load(typing: object, row: types.Array, index: types.Type) -> Code[Lanes]:
 @intrinsic
 def store(typing: object, row: types.Array, index: types.Type, value: types.Type) -> Code[None]:
     def generate(context: BaseContext, builder: IRBuilder, _: Signature, arguments: Values) -> None:
-        builder.store(arguments[2], _address(context, builder, row, *arguments[:2]), align=8)
+        builder.store(arguments[2], address_of(context, builder, row, *arguments[:2], _VECTOR), align=8)
 
     return Code(types.none(row, types.intp, _lanes), generate)
 
 
-def _call(builder: IRBuilder, name: str, result: ir.Type, *arguments: Value, **flags: list[str]) -> Value:
+def call_llvm(builder: IRBuilder, name: str, result: ir.Type, *arguments: Value, **flags: list[str]) -> Value:
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(
         cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), arguments, **flags
@@ -96,10 +96,10 @@ def _leading(
     context: BaseContext, builder: IRBuilder, kind: types.Array, row: Value
 ) -> tuple[Value, Value, Value]:
     """The address of a row, the lanes that lie within it, and their values."""
-    address = _address(context, builder, kind, row, _I32(0))
+    address = address_of(context, builder, kind, row, _I32(0), _VECTOR)
     length = builder.extract_value(context.make_array(kind)(context, builder, row).shape, 0)
-    mask = _call(builder, f"get.active.lane.mask.v{LANES}i1.i64", _MASK, length.type(0), length)
-    values = _call(builder, f"masked.load.{_SUFFIX}.p0", _VECTOR, address, _I32(8), mask, _VECTOR(None))
+    mask = call_llvm(builder, f"get.active.lane.mask.v{LANES}i1.i64", _MASK, length.type(0), length)
+    values = call_llvm(builder, f"masked.load.{_SUFFIX}.p0", _VECTOR, address, _I32(8), mask, _VECTOR(None))
     return address, mask, values
 
 
@@ -114,7 +114,7 @@ def _add_masked(typing: object, row: types.Array, value: types.Type) -> Code[Non
     def generate(context: BaseContext, builder: IRBuilder, _: Signature, arguments: Values) -> None:
         address, mask, former = _leading(context, builder, row, arguments[0])
         sums = builder.fadd(former, arguments[1])
-        _call(builder, f"masked.store.{_SUFFIX}.p0", ir.VoidType(), sums, address, _I32(8), mask)
+        call_llvm(builder, f"masked.store.{_SUFFIX}.p0", ir.VoidType(), sums, address, _I32(8), mask)
 
     return Code(types.none(row, _lanes), generate)
 
@@ -132,7 +132,7 @@ def add_into(row: Floats, value: Lanes) -> None:
 def total(typing: object, value: types.Type) -> Code[float]:
     def generate(context: BaseContext, builder: IRBuilder, _: Signature, arguments: Values) -> Value:
         number = _VECTOR.element
-        return _call(
+        return call_llvm(
             builder, f"vector.reduce.fadd.{_SUFFIX}", number, number(-0.0), *arguments, fastmath=["reassoc"]
         )
 
@@ -147,7 +147,7 @@ def prefetch(typing: object, row: types.Array, index: types.Type) -> Code[None]:
         array = context.make_array(row)(context, builder, arguments[0])
         address = cgutils.get_item_pointer(context, builder, row, array, arguments[1:])
         to_read, second_level, as_data = _I32(0), _I32(2), _I32(1)
-        _call(builder, "prefetch.p0", ir.VoidType(), address, to_read, second_level, as_data)
+        call_llvm(builder, "prefetch.p0", ir.VoidType(), address, to_read, second_level, as_data)
 
     return Code(types.none(row, types.intp), generate)
 

@@ -110,6 +110,7 @@ ACTIVE_SET_STEP_RATIOS = 0.5, 0.7  # it pays for each false entry; as the suppor
 SHORT_X = 150  # rows, under which a round costs more than its arithmetic
 SHORT_X_STRIDE = 1.6  # times as far, in log λ, that each round then goes
 ROUGH_TOL = 1e-2  # for the steps towards a far λ, and while many blocks are still coming in
+FALL = 0.7  # the share of a rough solution's objective that the final one is expected to keep
 LONGEST_BATCH, BATCH_ENTRIES = 32, 4_000_000  # λs checked together; their residuals take at most 32 MB
 BATCH_SPAN = 0.7  # the least ratio of a batch's last λ to its first, beyond which predictions fail
 BATCH_FACTOR = 3.0  # times √(check ÷ solve): a long batch shares a check, but loses more to a violator
@@ -171,8 +172,10 @@ def more_will_follow(violators: int, most: int) -> bool:
     return violators > 2 + 0.15 * most
 
 
-def gram_rows_per_pass(known: int, needed: int, violating: int) -> int:
+def gram_rows_per_pass(design: Design, known: int, needed: int, violating: int) -> int:
     """A pass gives `LANES` rows for the price of one, and more for less than the price of another pass."""
+    if not known and design.entries > 4 * CACHED and violating > LANES:
+        return 2 * LANES
     if not needed > HIT_RATE * known:
         return LANES
     return LANES * (1 + int(min(ROW_GROWTH * known, VIOLATOR_SHARE * violating) / LANES))
@@ -205,6 +208,7 @@ RECHECK = 0.003  # the active set may still be wrong, so a full sweep follows on
 PREDICTOR_REACH = 0.7  # the least ratio of a λ to the last at which extrapolating the path helps
 ROUNDED_TOL = 1e-7  # the least gap that descent on float32 columns is likely to reach on X itself
 ROUNDED_SHARE = 0.7  # of the tolerance, which it aims for; the rest is left for the rounding
+ROUNDED_LOSS = 1e-5  # of the null model's loss: more than such columns misjudge a loss by
 ROUNDED_RANGE = 1e60  # of the squares that float32 holds with room to spare
 NEWCOMERS = 32  # the most that join the active set in one step
 PANEL_FROM = 4  # newcomers, from which extending the factor for them together is faster
@@ -290,7 +294,7 @@ def gram_pays(
     if allows_active_set(problem):
         ridge = problem.term.smooth_dual
         support = min(share * size, size if ridge else problem.n_samples)
-        factorings = 1 + lam_count / 10 if ridge else known == 0
+        factorings = 1 + lam_count / 10 if ridge else 0.5 if known else 1
         using = factorings * support**3 / 8 + lam_count * support * (4 * size + support**1.5)
     finishing = design.gram_cost() * (1 - (known / size) ** 2)
     return finishing + using <= sweeps * sweep

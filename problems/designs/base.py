@@ -47,7 +47,8 @@ class Design(ABC):
     def rmatvec(self, residual: Floats) -> Floats:
         correlations = self._rmatvec(residual)
         if self.means is not None:
-            correlations -= self.means[:, None] * residual.sum(axis=1)
+            by_task = correlations.T  # NumPy is slow along a short last axis
+            by_task -= residual.sum(axis=1, keepdims=True) * self.means
         return correlations
 
     def rmatvec_of(self, columns: Ints, residual: Floats) -> Floats:

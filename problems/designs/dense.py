@@ -9,6 +9,9 @@ from ..jit import by_order, kernel, kernel_type
 from ..memory import copy_into, scratch
 from .base import Design, Moments
 from .products import UNSHIFTED, mirror, products
+from .threads import share
+
+SHARED_WIDTH = 256  # columns; threads that took fewer each would mostly fetch the same pages
 
 
 @kernel_type
@@ -82,10 +85,9 @@ class DenseDesign(Design):
 
     def moments(self, weights: Floats, residual: Floats, centre: bool) -> Moments:
         sums = np.zeros((3, self.shape[1]))
-        if self.X.flags.f_contiguous:
-            _sums_by_column(self.X.T, weights, residual, centre, int(weights.argmax()), sums)
-        else:
-            _sums_by_row(self.X, weights, residual, centre, int(weights.argmax()), sums)
+        add_up, lines = (_sums_by_column, self.X.T) if self.X.flags.f_contiguous else (_sums_by_row, self.X)
+        work = self.entries if self.shape[1] >= SHARED_WIDTH else 0
+        share(work, add_up, lines, weights, residual, centre, int(weights.argmax()), sums)
         return Moments(sums[0], sums[1], sums[2])
 
     def shifted(self, shifts: Floats, rows: Mask) -> DenseDesign:
@@ -98,8 +100,12 @@ class DenseDesign(Design):
             old, store = store, scratch(max(count, min(p, 4 * count + 512)), n)
             if old is not None:
                 store[:first] = old[:first]
-        gather(self.X, columns[first:], UNSHIFTED if self.means is None else self.means, store[first:count])
+        share(self.take_cost * n * (count - first), self._gather_part, columns[first:], store[first:count])
         return DenseDesign(read_only(store[:count].T), store=store)
+
+    def _gather_part(self, columns: Ints, out: Floats, part: int, parts: int) -> None:
+        own = slice(len(columns) * part // parts, len(columns) * (part + 1) // parts)
+        gather(self.X, columns[own], UNSHIFTED if self.means is None else self.means, out[own])
 
     def narrowed(self, columns: Ints) -> DenseDesign:
         assert self._store is not None
@@ -129,12 +135,20 @@ class DenseDesign(Design):
 
 @kernel
 def _sums_by_column(
-    values: Floats, weights: Floats, residual: Floats, centre: bool, anchor: int, sums: Floats
+    values: Floats,
+    weights: Floats,
+    residual: Floats,
+    centre: bool,
+    anchor: int,
+    sums: Floats,
+    part: int,
+    parts: int,
 ) -> None:
-    last = len(values) - 1
+    first, last = len(values) * part // parts, len(values) * (part + 1) // parts - 1
+    half = (last - first) // 2 + 1
     # Two columns at a time, far apart, since memory serves several streams faster than one.
-    for j in range(last // 2 + 1):
-        k = min(j + last // 2 + 1, last)
+    for j in range(first, first + half):
+        k = min(j + half, last)
         A, B = values[j], values[k]
         from_a, from_b = np.float64(A[anchor]) * centre, np.float64(B[anchor]) * centre
         ma = mb = sa = sb = ca = cb = 0.0
@@ -149,24 +163,30 @@ def _sums_by_column(
 
 @kernel
 def _sums_by_row(
-    X: Floats, weights: Floats, residual: Floats, centre: bool, anchor: int, sums: Floats
+    X: Floats,
+    weights: Floats,
+    residual: Floats,
+    centre: bool,
+    anchor: int,
+    sums: Floats,
+    part: int,
+    parts: int,
 ) -> None:
-    n, p = X.shape
-    references = X[anchor]
-    means, squares, correlations = sums[0], sums[1], sums[2]
+    n, own = len(X), slice(X.shape[1] * part // parts, X.shape[1] * (part + 1) // parts)
+    references, means, squares, correlations = X[anchor][own], sums[0][own], sums[1][own], sums[2][own]
     # Four rows at a time, to store each sum less often; rows past the end get no weight.
     for a in range(0, n, 4):
         b, c, d = min(a + 1, n - 1), min(a + 2, n - 1), min(a + 3, n - 1)
         wa, wb, wc, wd = weights[a], weights[b] * (b > a), weights[c] * (c > b), weights[d] * (d > c)
         ra, rb, rc, rd = residual[a], residual[b] * (b > a), residual[c] * (c > b), residual[d] * (d > c)
-        A, B, C, D = X[a], X[b], X[c], X[d]
-        for j in range(p):
+        A, B, C, D = X[a][own], X[b][own], X[c][own], X[d][own]
+        for j in range(len(means)):
             reference = np.float64(references[j]) * centre
             xa, xb, xc, xd = A[j] - reference, B[j] - reference, C[j] - reference, D[j] - reference
             means[j] += wa * xa + wb * xb + wc * xc + wd * xd
             squares[j] += wa * xa * xa + wb * xb * xb + wc * xc * xc + wd * xd * xd
             correlations[j] += ra * xa + rb * xb + rc * xc + rd * xd
-    for j in range(p):
+    for j in range(len(means)):
         mean = means[j] * centre
         squares[j] -= mean * mean
         means[j] = references[j] * centre + mean

@@ -12,7 +12,7 @@ from ..jit import inlined, kernel, kernel_for
 from ..simd import LANES, Lanes, add_into, load, prefetch, splat, stack_panel, store
 from .threads import side_by_side, threads_for
 
-STRETCH = 128  # entries of each vector at a time, so that a panel stays in the first-level cache
+STRETCH = 2048 // LANES  # entries of each vector at a time, so that a panel stays in the first-level cache
 TILE = 6  # right vectors that meet a panel at once: their sums fill twelve registers
 BLOCK = 100 * TILE  # right vectors at a time, of which a stretch or two fit the second-level cache
 CACHED = 2_000_000  # entries; fetching fewer ahead only slows the arithmetic

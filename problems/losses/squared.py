@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import TINY, Array, Floats, Mask
-from ..jit import kernel_type
+from ..arrays import TINY, Array, Floats, Ints, Mask
+from ..jit import kernel, kernel_type
 from .base import DataFit, Loss, as_numbers
 from .compiled import CompiledFit
 from .hessian import Diagonal
@@ -54,10 +54,19 @@ class SquaredFit(CompiledFit):
         return offset
 
     def null_intercept(self) -> Floats:
-        # Averaging about the heaviest row makes a constant y exact.
-        reference = self.targets[np.arange(self.tasks), self.shares.argmax(axis=1)]
-        mean: Floats = reference + np.vecdot(self.targets - reference[:, None], self.shares)
-        return mean
+        means = np.empty(self.tasks)
+        _fill_means(self.targets, self.shares, self.shares.argmax(axis=1), means)
+        return means
+
+
+@kernel
+def _fill_means(y: Floats, shares: Floats, heaviest: Ints, out: Floats) -> None:
+    """Averaging about the heaviest row makes a constant y exact."""
+    for k in range(len(y)):
+        weights, reference, total = shares[k % len(shares)], y[k, heaviest[k % len(shares)]], 0.0
+        for i in range(len(weights)):
+            total += weights[i] * (y[k, i] - reference)
+        out[k] = reference + total
 
 
 @kernel_type

@@ -1,169 +1,184 @@
-"""A dense X rounded to one byte an entry, so that a pass reads an eighth as much. Its error is bounded."""
+"""A dense X rounded to one byte an entry, so that a pass reads an eighth as much. Its error is bounded.
+
+Each centred column is coded as multiples of a step of its own. A residual is rounded too, so products are exact.
+"""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...problems.arrays import TINY, Floats
+from ...problems.arrays import TINY, Array, Floats
 from ...problems.designs import DenseDesign
 from ...problems.designs.threads import share
-from ...problems.jit import inlined, kernel, kernel_type
+from ...problems.jit import inlined, kernel
 from ...problems.memory import scratch
-from ...problems.simd import larger
+from ...problems.simd import LANES
+from .pairs import add_pairs, add_sums, no_sums, total_of
 
-LEVELS = 127
-USUAL_RANGE = 4.5  # standard deviations
-SPAN = 1024  # columns of a C-ordered X at a time, whose sums stay in the cache while the rows stream past
-PADDING = 16  # columns are lengthened to a multiple of this, which spares the vector loop its remainder
+LEVELS, RESIDUAL_LEVELS = 127, 8191
+STRETCH = 2048  # products of two such levels that an int32 can hold
+USUAL_RANGE = 4.5  # standard deviations; a column that goes further is coded again
+SPAN = 2048  # columns of a C-ordered X at a time, whose sums stay in the cache while the rows stream past
+WIDTH = 2 * LANES  # codes that meet in one instruction
+# Added to a float32, this leaves the nearest integer in the low bits. numba's `rint` would not vectorise.
+ROUNDER = np.float32(1.5 * 2**23)
+LARGEST = int(np.float32(LEVELS + 0.49).view(np.int32))
 
 type Bytes = NDArray[np.int8]
-type Singles = NDArray[np.float32]
-
-
-@kernel_type
-class ByColumn(NamedTuple):
-    """Each column has a step of its own."""
-
-    codes: Bytes
-    steps: Floats
-    errors: Floats  # a bound on the weighted norm of each column's error
-    vector: Singles  # scratch, which all threads fill alike
-
-    def estimate(self, residual: Floats, out: Floats, part: int, parts: int) -> None:
-        codes, vector, last = self.codes, self.vector, len(out) - 1
-        size = _to_singles(residual, residual[:0], vector)
-        for j in range(len(out) * part // parts, len(out) * (part + 1) // parts, 4):
-            four = j, min(j + 1, last), min(j + 2, last), min(j + 3, last)
-            A, B, C, D = codes[four[0]], codes[four[1]], codes[four[2]], codes[four[3]]
-            a = b = c = d = np.float32(0)
-            for i in range(len(vector)):
-                a, b = a + np.float32(A[i]) * vector[i], b + np.float32(B[i]) * vector[i]
-                c, d = c + np.float32(C[i]) * vector[i], d + np.float32(D[i]) * vector[i]
-            for t in range(4):
-                out[four[t]] = size * self.steps[four[t]] * (a, b, c, d)[t]
-
-
-@kernel_type
-class ByRow(NamedTuple):
-    """Columns are standardised, and then each row has a step for each span."""
-
-    codes: Bytes
-    steps: Floats
-    errors: Floats
-    norms: Floats
-    factors: Singles  # scratch, as is the next
-    sums: Singles
-
-    def estimate(self, residual: Floats, out: Floats, part: int, parts: int) -> None:
-        codes, last = self.codes, len(residual) - 1
-        for span in range(part, len(self.steps), parts):
-            first, f = span * SPAN, self.factors[span]
-            size, sums = _to_singles(residual, self.steps[span], f), self.sums[first : first + SPAN]
-            sums[:] = 0.0
-            for a in range(0, len(codes), 4):
-                b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
-                fa, fb, fc, fd = f[a], f[b] * (b > a), f[c] * (c > b), f[d] * (d > c)
-                A, B, C, D = codes[a, first:], codes[b, first:], codes[c, first:], codes[d, first:]
-                for j in range(len(sums)):
-                    sums[j] += (
-                        fa * np.float32(A[j])
-                        + fb * np.float32(B[j])
-                        + fc * np.float32(C[j])
-                        + fd * np.float32(D[j])
-                    )
-            target, norms = out[first:], self.norms[first:]
-            for j in range(len(sums)):
-                target[j] = size * norms[j] * sums[j]
+type Shorts = NDArray[np.int16]
+type Sizes = NDArray[np.int32]  # the bits of float32s that are not negative, which are ordered as they are
 
 
 class QuantisedCopy:
-    def __init__(self, design: DenseDesign, curvatures: Floats, weights: Floats) -> None:
-        self.coded = _quantise(design, curvatures, weights)
-        self.errors = self.coded.errors
+    """Codes lie as X does. By row, those of two rows alternate."""
 
-    def rmatvec(self, residual: Floats) -> Floats:
-        """As `Design.rmatvec`, with each column off by at most its error, in the weighted norm."""
-        out = np.empty((len(residual), len(self.errors)))
-        for vector, row in zip(residual, out, strict=True):
-            share(self.coded.codes.size / 2, _estimate, self.coded, vector, row)
-        return out.T
+    def __init__(self, design: DenseDesign, curvatures: Floats) -> None:
+        X, (n, p), self.by_column = design.X, design.shape, design.X.flags.f_contiguous
+        kind = X.dtype if X.dtype.kind == "f" else np.float32  # X's own arithmetic is the fastest
+        means, norms = np.zeros(p) if design.means is None else design.means, np.sqrt(curvatures)
+        # By row, coding again means a whole span, so the range is one that no normal entry of it is likely to pass.
+        reach = USUAL_RANGE if self.by_column else math.sqrt(2 * math.log(4 * n * min(p, SPAN)))
+        with np.errstate(over="ignore", divide="ignore", invalid="ignore"):
+            centres, inverses = means.astype(kind), (LEVELS / reach / (norms + (norms == 0))).astype(kind)
+            largest = np.empty(p, np.int32)
+            if self.by_column:
+                self.codes = _codes(p, _padded(n))
+                share(X.size, _round_columns, X.T, centres, inverses, self.codes, largest)
+            else:
+                self.codes = _codes((n + 1) // 2, _padded(2 * p))
+                share(X.size, _round_rows, X, centres, inverses, self.codes.view(np.int16), largest)
+            # A column that is constant, or passes the range of float32, is read as zeros.
+            fits = (largest <= LARGEST) & (inverses > 0) & (norms > 0)
+            self.steps: Floats = np.where(fits, 1 / inverses.astype(float), 0.0)
+        # A bound on each column's error, in the weighted norm: half a step, and what float32 may lose.
+        self.errors: Floats = np.where(fits, 0.5001 * self.steps + np.abs(means - centres), norms)
+
+    def rmatvec(self, residual: Floats) -> tuple[Floats, Floats]:
+        """A nearby residual, and `Design.rmatvec` of that one, with each column off by at most its error."""
+        (tasks, n), out = residual.shape, np.empty((len(residual), len(self.steps)))
+        units = np.abs(residual).max(axis=1, keepdims=True) / RESIDUAL_LEVELS + TINY
+        levels, shorts = np.rint(residual / units), np.zeros((tasks, _padded(n + 8)), np.int16)
+        shorts[:, :n] = levels
+        for vector, unit, row in zip(shorts, units.flat, out, strict=True):
+            if self.by_column:
+                share(self.codes.size / 2, _by_column, self.codes, vector, self.steps, unit, row)
+            else:
+                pairs = vector.view(np.int32).repeat(LANES).view(np.int16)
+                sums = np.empty(self.codes.shape[1] // 2, np.int32)
+                share(self.codes.size / 2, _by_row, self.codes, pairs, sums, self.steps, unit, row)
+        return levels * units, out.T
 
 
-def _quantise(design: DenseDesign, curvatures: Floats, weights: Floats) -> ByColumn | ByRow:
-    X, (n, p), norms = design.X, design.shape, np.sqrt(curvatures)
-    means = np.zeros(p) if design.means is None else design.means
-    if X.flags.f_contiguous:
-        codes, steps = (
-            _codes(p, math.ceil(n / PADDING) * PADDING),
-            norms * (USUAL_RANGE / LEVELS) + (norms == 0),
-        )
-        share(X.size, _round, X.T, means, None, codes, steps[None])
-        return ByColumn(codes, steps, _error_bound(steps, norms, n), np.zeros(codes.shape[1], np.float32))
-    codes, steps = _codes(n, p), np.full((math.ceil(p / SPAN), n), USUAL_RANGE / LEVELS)
-    share(X.size, _round, X, means, (norms > 0) / (norms + TINY), codes, steps)
-    errors = _error_bound(norms * np.sqrt(steps**2 @ weights).repeat(SPAN)[:p], norms, n)
-    return ByRow(codes, steps, errors, norms, np.empty(steps.shape, np.float32), np.empty(p, np.float32))
-
-
-@kernel
-def _estimate(coded: ByColumn | ByRow, residual: Floats, out: Floats, part: int, parts: int) -> None:
-    coded.estimate(residual, out, part, parts)
-
-
-@inlined
-def _to_singles(vector: Floats, factors: Floats, out: Singles) -> float:
-    """Scale vector·factors (if any) into the range of float32, and return what it was divided by."""
-    largest = TINY
-    for i in range(len(vector)):
-        largest = larger(largest, abs(vector[i] * factors[i] if len(factors) else vector[i]))
-    inverse = 1 / largest
-    for i in range(len(vector)):
-        out[i] = inverse * (vector[i] * factors[i] if len(factors) else vector[i])
-    return 1 / inverse
+def _padded(length: int) -> int:
+    return math.ceil(length / WIDTH) * WIDTH
 
 
 def _codes(count: int, length: int) -> Bytes:
-    return scratch(1, count * length // 8 + 1).view(np.int8)[0, : count * length].reshape(count, length)
-
-
-def _error_bound(steps: Floats, norms: Floats, n: int) -> Floats:
-    """Half a step, and what a float32 sum of n terms may lose."""
-    return steps / 2 + (n + 8) * 2.0**-23 * (norms + steps)
+    return scratch(count, length // 8).view(np.int8)
 
 
 @kernel
-def _round(
-    vectors: Floats,
-    centres: Floats,
-    scales: Floats | None,
+def _by_column(
+    codes: Bytes, shorts: Shorts, steps: Floats, unit: float, out: Floats, part: int, parts: int
+) -> None:
+    low, last, length = len(out) * part // parts, len(out) * (part + 1) // parts - 1, codes.shape[1]
+    quarter = (last - low) // 4 + 1  # four long streams, which the processor fetches ahead
+    for first in range(low, low + quarter):
+        second, third = min(first + quarter, last), min(first + 2 * quarter, last)
+        fourth = min(first + 3 * quarter, last)
+        A, B, C, D = codes[first], codes[second], codes[third], codes[fourth]
+        ta = tb = tc = td = 0
+        for top in range(0, length, STRETCH):
+            a = b = c = d = no_sums()
+            for i in range(top, min(top + STRETCH, length), WIDTH):
+                a, b = add_pairs(a, A, i, shorts, i), add_pairs(b, B, i, shorts, i)
+                c, d = add_pairs(c, C, i, shorts, i), add_pairs(d, D, i, shorts, i)
+            ta, tb, tc, td = ta + total_of(a), tb + total_of(b), tc + total_of(c), td + total_of(d)
+        out[first], out[second] = unit * steps[first] * ta, unit * steps[second] * tb
+        out[third], out[fourth] = unit * steps[third] * tc, unit * steps[fourth] * td
+
+
+@kernel
+def _by_row(
     codes: Bytes,
+    pairs: Shorts,
+    sums: NDArray[np.int32],
     steps: Floats,
+    unit: float,
+    out: Floats,
     part: int,
     parts: int,
 ) -> None:
-    """Code each centred vector as multiples of a step, which comes in as a guess and is raised if it overflows.
+    """`pairs` has each two entries of the residual `LANES` times over, and then zeros."""
+    vectors, last = len(sums) // LANES, len(codes) - 1
+    low, high = vectors * part // parts * LANES, vectors * (part + 1) // parts * LANES
+    own_sums, own_steps, own_out = sums[low:high], steps[low:high], out[low:high]
+    own_out[:] = 0.0
+    for top in range(0, len(codes), STRETCH // 2):
+        own_sums[:] = 0
+        for i in range(top, min(top + STRETCH // 2, len(codes)), 4):
+            A, B, C, D = codes[i], codes[min(i + 1, last)], codes[min(i + 2, last)], codes[min(i + 3, last)]
+            four = pairs[i * WIDTH :]
+            for j in range(low, high, LANES):
+                some = add_pairs(add_pairs(no_sums(), A, 2 * j, four, 0), B, 2 * j, four, WIDTH)
+                add_sums(
+                    sums, j, add_pairs(add_pairs(some, C, 2 * j, four, 2 * WIDTH), D, 2 * j, four, 3 * WIDTH)
+                )
+        for j in range(len(own_out)):
+            own_out[j] += unit * own_steps[j] * own_sums[j]
 
-    With `scales`, they and the centres belong to the entries, and there is a row of steps for each span.
-    """
-    span = vectors.shape[1] if scales is None else SPAN
-    for v in range(len(vectors) * part // parts, len(vectors) * (part + 1) // parts):
-        for s in range(len(steps)):
-            vector, target = vectors[v, s * span : (s + 1) * span], codes[v, s * span :]
-            shifts, factors = (
-                centres[v if scales is None else s * span :],
-                centres if scales is None else scales[s * span :],
-            )
-            centre = shifts[0]
-            for _ in range(2):
-                inverse, largest = 1 / steps[s, v], 0.0
-                steps[s, v] = 1 / inverse  # else LLVM would divide in the loop
-                for i in range(len(vector)):
-                    level = inverse * (
-                        vector[i] - centre if scales is None else (vector[i] - shifts[i]) * factors[i]
-                    )
-                    target[i], largest = np.int32(np.rint(level)), larger(largest, abs(level))
-                if largest < LEVELS + 0.5:
-                    break
-                steps[s, v] *= largest / LEVELS
+
+@inlined
+def _code(level: float) -> tuple[np.int32, np.int32]:
+    """The nearest code, in the low byte, and the level's size."""
+    single = np.float32(level)
+    return np.float32(single + ROUNDER).view(np.int32), np.float32(abs(single)).view(np.int32)
+
+
+@inlined
+def _widen(inverses: Array, largest: Sizes) -> bool:
+    """Lengthen the steps of the columns that passed their range. Says whether there were any."""
+    passed = False
+    for j in range(len(largest)):
+        if largest[j] > LARGEST:
+            inverses[j], passed = inverses[j] * LEVELS / np.int32(largest[j]).view(np.float32), True
+    return passed
+
+
+@kernel
+def _round_columns(
+    columns: Array, centres: Array, inverses: Array, codes: Bytes, largest: Sizes, part: int, parts: int
+) -> None:
+    """The `inverses` of the steps come in as guesses."""
+    for j in range(len(columns) * part // parts, len(columns) * (part + 1) // parts):
+        column, target, centre = columns[j], codes[j], centres[j]
+        for attempt in range(2):
+            inverse, most = inverses[j], np.int32(0)
+            for i in range(len(column)):
+                target[i], size = _code((column[i] - centre) * inverse)
+                most = max(most, size)
+            largest[j] = most
+            if attempt or not _widen(inverses[j:], largest[j : j + 1]):
+                break
+
+
+@kernel
+def _round_rows(
+    X: Array, centres: Array, inverses: Array, codes: Shorts, largest: Sizes, part: int, parts: int
+) -> None:
+    """Likewise, two rows at a time."""
+    end, last = len(centres) * (part + 1) // parts, len(X) - 1
+    for first in range(len(centres) * part // parts, end, SPAN):
+        span = slice(first, min(first + SPAN, end))
+        shifts, factors, most = centres[span], inverses[span], largest[span]
+        for attempt in range(2):
+            most[:] = 0
+            for i in range(0, len(X), 2):
+                A, B, target = X[i][span], X[min(i + 1, last)][span], codes[i // 2][span]
+                for j in range(len(shifts)):
+                    a, size_a = _code((A[j] - shifts[j]) * factors[j])
+                    b, size_b = _code((B[j] - shifts[j]) * factors[j])
+                    target[j], most[j] = (a & 255) | (b << 8), max(most[j], max(size_a, size_b))
+            if attempt or not _widen(factors, most):
+                break

@@ -68,8 +68,23 @@ class LeastSquares(Subproblem):
             )
         if self.problem.convex and not self.provable(lams[-1]):
             gaps[:] = np.nan
-        self.last_tol = tol
-        return Solutions(coefs, self.intercept[None], gaps)
+        self.last_tol, self.by_active_set = tol, self.by_active_set and self.inner == "active_set"
+        self.scaling, lam = 1.0, float(lams[0])
+        if self.on_a_path or self.inner == "active_set" or not self.provable(lam):
+            return Solutions(coefs, self.intercept[None], gaps)
+        if gaps[0] <= self.final_tol and not self.term.smooth_dual:
+            self.scaling = lam / max(lam, self.term.dual_norm(self._correlations()))
+        return Solutions(coefs, self.intercept[None], gaps, self._objective(lam))
+
+    def _correlations(self) -> Floats:
+        assert self.descending is not None and self.descending.descent is not None
+        return self.descending.descent.correlations
+
+    def _objective(self, lam: float) -> float:
+        """A little less than that at the current point, by what rounding could add."""
+        coef, null_value = self.coef.ravel(), self.problem.null.value
+        fall = 0.5 * float(coef.dot(self.xty.ravel()) + coef.dot(self._correlations()))
+        return self.term.value(self.coef, lam) + max((1 - policy.ROUNDED_LOSS) * null_value - fall, 0.0)
 
     def _choose_inner(self) -> str:
         size, forced = len(self.columns), self.route.inner
@@ -160,7 +175,11 @@ class LeastSquares(Subproblem):
         if done:
             memory = policy.PACE_MEMORY**done
             self.slowness = memory * self.slowness + (1 - memory) * spent / done / usual
-        return self._confirmed(lams[:done], tol, coefs, gaps) if rounded and done else done
+        if rounded and done and gaps[:done].min() <= self.final_tol:
+            return self._confirmed(lams[:done], tol, coefs, gaps)
+        if rounded:  # these are only on the way, and not worth confirming
+            gaps[:done] = np.nan
+        return done
 
     def _descending(self, naive: bool, rounded: bool) -> Descending:
         """Ready for the present columns."""
@@ -187,7 +206,7 @@ class LeastSquares(Subproblem):
         correlations = self.design.rmatvec(residuals.reshape(count * tasks, -1)).reshape(size, count, tasks)
         by_lam = np.ascontiguousarray(correlations.transpose(1, 0, 2)).reshape(count, -1)
         measure(self._gap(), self.term.units, lams, coefs, by_lam, gaps)
-        self.known_residuals = residuals
+        self.known_residuals, self._correlations()[:] = residuals, by_lam[-1]
         if gaps[:count].max() <= tol or out_of_time():
             return count
         self.may_round, self.known_residuals = False, None
@@ -196,12 +215,11 @@ class LeastSquares(Subproblem):
         return held
 
     def residuals(self, solutions: Solutions) -> Floats:
-        known = self.known_residuals
-        return (
-            known
-            if known is not None and len(known) == len(solutions.coefs)
-            else self._residuals_at(solutions.coefs)
-        )
+        """Scaled as the dual point is, so that a block outside counts only if it violates more than those inside."""
+        residuals = self.known_residuals
+        if residuals is None or len(residuals) != len(solutions.coefs):
+            residuals = self._residuals_at(solutions.coefs)
+        return residuals if self.scaling == 1 else self.scaling * residuals
 
     def _residuals_at(self, coefs: Floats) -> Floats:
         count, columns, tasks = coefs.shape

@@ -24,9 +24,10 @@ class StrongRule(Run):
         if screening is None:
             yield from super().rounds()
             return
-        scores, outside, ever_active = screening.scores.newer, screening.outside, screening.pinned
+        outside, ever_active = screening.outside, screening.pinned
         for i, lam in enumerate(self.lams):
             ever_active[subproblem.blocks[subproblem.support()]] = True
+            scores = screening.scores.newer
             eligible = ever_active | (scores >= min(2 * lam - screening.lam, scores.max()))
             if not (kept := eligible[subproblem.blocks]).all() and kept.any():
                 outside[subproblem.blocks] = ~kept
@@ -36,7 +37,7 @@ class StrongRule(Run):
                 screening.admit(entering)
                 solution = subproblem.solve(self.lams[i : i + 1], self.tol, lam)
                 screening.scan(lam, solution)
-                entering = ((scores > ROUNDING * lam) & outside).nonzero()[0]
+                entering = ((screening.scores.newer > ROUNDING * lam) & outside).nonzero()[0]
                 if not len(entering):
                     break
                 yield None

@@ -34,7 +34,7 @@ class GramScreening(Screening):
         assert isinstance(design, DenseDesign)
         needed = int(np.count_nonzero(coef)) // self.term.tasks
         violating = int(np.count_nonzero(ratios[blocks] > 1)) * design.shape[1] // len(ratios)
-        columns = policy.gram_rows_per_pass(len(coef), needed, violating)
+        columns = policy.gram_rows_per_pass(design, len(coef), needed, violating)
         self.passes += 1
         if columns > LANES or len(correlations) != len(ratios) or not policy.passes_are_dear(design):
             return highest(blocks, ratios[blocks], max(columns * len(ratios) // design.shape[1], 1))

@@ -13,14 +13,21 @@ from ...problems.arrays import Floats
 from .. import policy
 from ..deadline import out_of_time
 from ..interface import Stretch
+from ..stopping import target_gap
 from .screening import Screening, highest
 from .subproblem import NO_BLOCKS, Solutions, Subproblem
 
 
 class WorkingSet:
-    def __init__(self, subproblem: Subproblem, screening: Screening, tol: float) -> None:
+    def __init__(self, subproblem: Subproblem, screening: Screening, asked: float) -> None:
+        """`asked` is the caller's tolerance, and the subproblem's `final_tol` is a gap that is sure to meet it."""
         problem, blocks = subproblem.problem, len(screening.outside)
-        self.subproblem, self.screening, self.tol = subproblem, screening, tol
+        self.subproblem, self.screening, self.asked, self.assured = (
+            subproblem,
+            screening,
+            asked,
+            subproblem.final_tol,
+        )
         self.violators = NO_BLOCKS  # found by the last check, and admitted by the next round
         self.few = policy.few_blocks(blocks, problem.n_features, subproblem.by_active_set)  # the least quota
         # A support has at most one block for each entry of the residual, unless there is a ridge.
@@ -41,12 +48,14 @@ class WorkingSet:
             # Solve the subproblem. Precision is wasted on the way to a far λ, and while more blocks will come in.
             on_the_way = batch[0] > lams[0]
             rough = on_the_way or (len(lams) == 1 and policy.more_will_follow(expected, quota))
-            solutions = subproblem.solve(
-                batch, max(policy.ROUGH_TOL, self.tol) if rough else self.tol, goal=lams[0]
-            )
+            tol = subproblem.final_tol
+            solutions = subproblem.solve(batch, max(policy.ROUGH_TOL, tol) if rough else tol, goal=lams[0])
+            enough = self._target(solutions.objective)
+            if len(lams) == 1:  # the objective falls at most in proportion to λ
+                subproblem.final_tol = self._target(policy.FALL * solutions.objective * lams[0] / batch[0])
 
-            # Check the KKT conditions outside. A solution short of `tol` is only scanned, to guide the next round.
-            if on_the_way or (rough and not solutions.gaps[0] <= self.tol):
+            # Check the KKT conditions outside. A solution short of its target is only scanned, to guide the next round.
+            if on_the_way or ((rough or tol > enough) and not solutions.gaps[0] <= enough):
                 screening.scan(batch[0], solutions)
                 passed = 0
             else:
@@ -60,6 +69,12 @@ class WorkingSet:
                 here = Solutions(subproblem.coef[None], subproblem.intercept[None], np.array([np.nan]))
                 yield from [subproblem.stretch(here, 1)] * len(lams)
                 return
+
+    def _target(self, objective: float) -> float:
+        problem = self.subproblem.problem
+        if not objective:
+            return self.assured
+        return max(target_gap(self.asked, objective, problem.scale, problem.fit.infimum), self.assured)
 
     def _next_batch(self, lams: Floats, support: int) -> Floats:
         """The first few of `lams` or, if they are far below the last scan, one λ on the way to them."""

@@ -28,7 +28,7 @@ class Run:
         # Far below λmax the objective may be small, and the gap must then be smaller than `tol`.
         bounded = subproblem.provable(lams[-1]) and problem.term.sets_zeros()
         self.tol = assured_target(problem, float(lams[-1]), tol) if bounded or not problem.convex else tol
-        subproblem.final_tol = self.tol
+        subproblem.final_tol, self.asked = self.tol, tol
         self.subproblem, self.lams, self.warm = subproblem, lams, start is not None
         self.screening = (
             None if scan == "none" else (GramScreening if scan == "gram" else Screening)(subproblem)
@@ -51,7 +51,7 @@ class Run:
         if screening is None:
             yield subproblem.stretch(subproblem.solve(lams, self.tol, lams[0]), len(lams))
             return
-        loop = WorkingSet(subproblem, screening, self.tol)
+        loop = WorkingSet(subproblem, screening, self.asked)
         if isinstance(screening, GramScreening):
             null_correlations = subproblem.problem.centred.null_correlations.ravel()
             loop.violators = screening.next_pass(screening.scores.newer / lams[-1], null_correlations)

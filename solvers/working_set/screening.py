@@ -10,11 +10,12 @@ quantised copy of X, the bound gains (a‖r₀‖ + b‖r₁‖) times the sensi
 """
 
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ...problems.arrays import TINY, Floats, Ints, Mask
+from ...problems.arrays import TINY, Floats, Ints, Mask, unsigned
 from ...problems.designs import DenseDesign
 from ...problems.jit import kernel
 from .. import policy
@@ -42,27 +43,30 @@ class Screening:
     def __init__(self, subproblem: Subproblem) -> None:
         problem, term = subproblem.problem, subproblem.whole_term
         self.subproblem, self.term, (self.design, _, curvatures, xty) = subproblem, term, problem.centred
-        self.scores = scores = Scores(*np.empty((4, term.block_count())))
-        zeros, scores.older[:], scores.of_error[:] = np.zeros((1, xty.size)), 0.0, 0.0
+        self.scores = scores = Scores(*np.zeros((4, term.block_count())))
+        zeros = np.zeros((1, xty.size))
         term.scores(xty.reshape(1, -1), scores.newer[None])
+        scores.older[:] = scores.newer
         term.scores(zeros, scores.sensitivity[None], term.unit_norms(curvatures))
         self._listed, self._listed_scores = (
             np.empty(len(scores.newer) + 1, np.int64),
             np.empty(len(scores.newer) + 1),
         )
         self.older_lam = self.lam = float(self.scores.newer.max())
-        self.scanned = np.zeros((2, problem.null.residual.size))  # the older residual, and the newer
-        self.scanned[1] = problem.null.residual.ravel()
-        self.metric = np.concatenate([1 / (problem.fit.weights + TINY)] * term.tasks)
+        self.scanned = (problem.null.residual.ravel(),) * 2  # the older residual, and the newer
         self.pinned = term.free_blocks()  # never dropped
         self.outside = term.varying_blocks(curvatures)  # constant columns never enter
         self.passes, self.check_cost = 1.0, self.design.pass_cost * term.tasks + policy.ROUND_COST
         self.copy: QuantisedCopy | None = None
         if subproblem.route.scan == "quantised":
             assert isinstance(self.design, DenseDesign)
-            self.copy = QuantisedCopy(self.design, curvatures, problem.fit.weights)
+            self.copy = QuantisedCopy(self.design, curvatures)
             term.scores(zeros, scores.of_error[None], term.unit_norms(self.copy.errors**2))
             self.passes += 1
+
+    @cached_property
+    def metric(self) -> Floats:
+        return np.concatenate([1 / (self.subproblem.problem.fit.weights + TINY)] * self.term.tasks)
 
     def admit(self, blocks: Ints) -> None:
         """Add blocks to the working set, which is never left empty."""
@@ -94,15 +98,16 @@ class Screening:
         self._scan(lam, self.subproblem.residuals(solutions)[-1])
 
     def _scan(self, lam: float, residual: Floats) -> None:
-        if lam < self.lam:
-            self.scores.older[:], self.scanned[0], self.older_lam = (
-                self.scores.newer,
-                self.scanned[1],
-                self.lam,
-            )
-        correlations = (self.copy or self.design).rmatvec(residual)
+        if lam < self.lam:  # the newer scan becomes the older
+            older, newer, *others = self.scores
+            self.scores, self.scanned = Scores(newer, older, *others), self.scanned[::-1]
+            self.older_lam = self.lam
+        if self.copy:
+            residual, correlations = self.copy.rmatvec(residual)
+        else:
+            correlations = self.design.rmatvec(residual)
         self.term.scores(correlations.reshape(1, -1), self.scores.newer[None])
-        self.scanned[1], self.lam = residual.ravel(), lam
+        self.scanned, self.lam = (self.scanned[0], residual.flatten()), lam
         self.passes += QUANTISED_PASS if self.copy else 1.0
 
     def check(self, lams: Floats, solutions: Solutions, quota: int, last: bool) -> tuple[int, Ints]:
@@ -132,7 +137,7 @@ class Screening:
     def unscreened(self, lams: Floats, residuals: Floats) -> Ints:
         """The blocks outside that the bound does not clear at every one of `lams`."""
         factors = np.empty((len(lams), 4))
-        _bound_factors(self.scanned, residuals.reshape(len(lams), -1), self.metric, lams, factors)
+        _bound_factors(*self.scanned, residuals.reshape(len(lams), -1), self.metric, lams, factors)
         return self._listed[: _list_unscreened(self.scores, factors, self.outside, self._listed)].copy()
 
     def _exact_scores(self, blocks: Ints, residuals: Floats) -> Floats:
@@ -165,9 +170,8 @@ def _list_above(scores: Scores, stride: float, floor: float, outside: Mask, bloc
     count = 0
     for j in range(len(outside)):
         predicted = scores.newer[j] + stride * (scores.newer[j] - scores.older[j])
-        if predicted > floor and outside[j]:
-            blocks[count], out[count] = j, predicted
-            count += 1
+        blocks[unsigned(count)], out[unsigned(count)] = j, predicted
+        count += (predicted > floor) & outside[j]  # a branch would often be mispredicted
     return count
 
 
@@ -194,9 +198,10 @@ def _list_unscreened(scores: Scores, factors: Floats, outside: Mask, blocks: Int
 
 
 @kernel
-def _bound_factors(scanned: Floats, residuals: Floats, metric: Floats, lams: Floats, out: Floats) -> None:
+def _bound_factors(
+    r0: Floats, r1: Floats, residuals: Floats, metric: Floats, lams: Floats, out: Floats
+) -> None:
     """For each residual: a and b by least squares, ‖e‖ and a‖r₀‖ + b‖r₁‖, all divided by its λ."""
-    r0, r1 = scanned[0], scanned[1]
     g00, g01, g11 = _inner(r0, r0, metric), _inner(r0, r1, metric), _inner(r1, r1, metric)
     apart = g00 - g01 * (g01 / g11)
     for row in range(len(lams)):

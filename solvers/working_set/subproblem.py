@@ -28,6 +28,7 @@ class Solutions(NamedTuple):
     coefs: Floats
     intercepts: Floats  # of the centred problem; or one row for all
     gaps: Floats  # relative, and true of the whole problem if nothing outside violates; NaN if unproved
+    objective: float = 0.0  # of a lone solution, above the loss's infimum; zero if it is not known
 
 
 class Subproblem(ABC):
@@ -101,7 +102,9 @@ class Subproblem(ABC):
         intercepts = problem.intercepts(coefs, solutions.intercepts[:count], self.columns)
         columns = None if self.route.scan == "none" else self.columns
         coefs = coefs if problem.fit.matrix_valued else coefs[:, :, 0]
-        return Stretch(coefs, intercepts, solutions.gaps[:count], columns, route=self.route_taken())
+        objectives = np.array([solutions.objective]) if solutions.objective else None
+        gaps = solutions.gaps[:count]
+        return Stretch(coefs, intercepts, gaps, columns, route=self.route_taken(), objectives=objectives)
 
     def iterate(self, passes: float) -> Iterate:
         """The current point, after so many passes over X outside the subproblem."""

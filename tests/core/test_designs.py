@@ -85,10 +85,23 @@ def test_gram_rows_come_in_any_order(layout, shape):
 def test_the_quantised_copy_stays_within_its_bound_even_for_the_worst_residual(layout, shape):
     problem, X, _ = centred(layout, *shape, seed=1)
     (design, _, curvatures, _), weights = problem.centred, problem.fit.weights
-    copy = QuantisedCopy(design, curvatures, weights)
-    errors = copy.rmatvec(np.eye(len(X))).T - X
+    copy = QuantisedCopy(design, curvatures)
+    errors = copy.rmatvec(np.eye(len(X)))[1].T - X
     assert (np.sqrt(weights @ errors**2) <= copy.errors).all()
     assert np.median(copy.errors / (np.sqrt(curvatures) + 1e-300)) < 0.1
+
+
+@pytest.mark.parametrize("layout", "CF")
+@pytest.mark.parametrize("kind", [np.float64, np.float32])
+def test_quantised_sums_neither_overflow_nor_lose_a_rare_large_entry(monkeypatch, layout, kind):
+    monkeypatch.setattr("gapbench.problems.designs.LEAST_NARROW", 0)
+    X = np.ones((5001, 3), kind, order=layout)
+    X[:, 1], X[7, 1], X[:, 2] = 0, 50, np.arange(5001) % 100 == 0
+    problem, residual = Problem(X, X[:, 0], intercept=False), np.ones((1, 5001))
+    copy = QuantisedCopy(problem.centred.design, problem.centred.curvatures)
+    rounded, correlations = copy.rmatvec(residual)
+    np.testing.assert_allclose(rounded, residual)
+    np.testing.assert_allclose(correlations.ravel(), X.sum(axis=0), rtol=0.01)
 
 
 @pytest.mark.parametrize(
