@@ -106,6 +106,7 @@ def _quantising_pays(problem: Problem, scans: float) -> bool:
 # ---- The loop ----
 
 STEP_RATIO = 0.2  # the least ratio of a λ to the last: from further, most violators would never enter
+MOSTLY_IN = 0.2  # the share of the blocks in the support from which descent may as well take the rest
 ACTIVE_SET_STEP_RATIOS = 0.5, 0.7  # it pays for each false entry; as the support goes from none to n
 SHORT_X = 150  # rows, under which a round costs more than its arithmetic
 SHORT_X_STRIDE = 1.6  # times as far, in log λ, that each round then goes
@@ -130,8 +131,10 @@ SAMPLE_ROWS, SHORTLIST = 256, 4  # of X, to see which candidates are alike; cand
 SAMPLE_DAMPING = 0.7  # of a step on that sample, whose Gram matrix is only an estimate
 
 
-def step_ratio(support: int, n: int, active_set: bool) -> float:
-    """Near the rank, columns replace one another, and need shorter steps."""
+def step_ratio(support: int, n: int, p: int, active_set: bool) -> float:
+    """Near the rank, columns replace one another, and need shorter steps, unless few are left to come in."""
+    if not active_set and support > MOSTLY_IN * p:
+        return STEP_RATIO**2
     if active_set:
         first, last = ACTIVE_SET_STEP_RATIOS
         return math.pow(first + (last - first) * min(support / n, 1.0), _stride(n))
@@ -191,6 +194,7 @@ def passes_are_dear(design: Design) -> bool:
 ROOM, SPARE_ROOM = 2, 200  # a lasso's working set rarely passes so many columns for each row, and these
 RIDGE_ROOM = 512  # with more columns, descent is likely to win at a single λ of an elastic net
 CHEAP_GRAM = 10 * ROUND_COST  # descent could save too little of this to repay compiling it
+SMALL_GRAM = 250  # columns, whose matrix fits the second-level cache
 PACE = 0.6  # times √(condition number): sweeps that divide the gap by e
 FIRST_ERROR, PREDICTED_ERROR = 0.03, 1e-4  # the gap at which a solve starts, and one along a path
 FULLEST, FULLEST_RIDGE = 0.95, 0.3  # the most of the rank that a support is taken to fill
@@ -276,8 +280,12 @@ def gram_sweep_cost(size: int, tasks: int) -> float:
     return tasks * size * (0.45 * size + 60)
 
 
-def is_cheap_gram(design: Design, known: int) -> bool:
-    return design.gram_cost() * (1 - (known / design.shape[1]) ** 2) < CHEAP_GRAM
+def is_cheap_gram(design: Design, known: int, for_active_set: bool) -> bool:
+    """Whether the rest of a Gram matrix costs too little to think about."""
+    limit = CHEAP_GRAM if for_active_set else ROUND_COST
+    return design.gram_cost() * (1 - (known / design.shape[1]) ** 2) < limit and (
+        for_active_set or design.shape[1] < SMALL_GRAM
+    )
 
 
 def gram_pays(
@@ -287,8 +295,6 @@ def gram_pays(
 
     That `share` of them will be non-zero, and each λ would take so many `sweeps` of cost `sweep`.
     """
-    if design.gram_cost() < ROUND_COST:
-        return True
     size, sweeps = design.shape[1], sweeps * lam_count
     using = sweeps * gram_sweep_cost(size, problem.fit.tasks)
     if allows_active_set(problem):

@@ -69,12 +69,12 @@ class LeastSquares(Subproblem):
         if self.problem.convex and not self.provable(lams[-1]):
             gaps[:] = np.nan
         self.last_tol, self.by_active_set = tol, self.by_active_set and self.inner == "active_set"
-        self.scaling, lam = 1.0, float(lams[0])
+        lam, slack = float(lams[0]), 1.0
         if self.on_a_path or self.inner == "active_set" or not self.provable(lam):
             return Solutions(coefs, self.intercept[None], gaps)
         if gaps[0] <= self.final_tol and not self.term.smooth_dual:
-            self.scaling = lam / max(lam, self.term.dual_norm(self._correlations()))
-        return Solutions(coefs, self.intercept[None], gaps, self._objective(lam))
+            slack = max(self.term.dual_norm(self._correlations()) / lam, 1.0)
+        return Solutions(coefs, self.intercept[None], gaps, self._objective(lam), slack)
 
     def _correlations(self) -> Floats:
         assert self.descending is not None and self.descending.descent is not None
@@ -94,7 +94,8 @@ class LeastSquares(Subproblem):
         by_gram = "active_set" if policy.allows_active_set(self.problem) else "covariance"
         if forced or self.route.scan == "gram":
             return forced or by_gram
-        if size <= self.room and (self.on_a_path or policy.is_cheap_gram(self.design, self.gram.size)):
+        in_room = size <= self.room
+        if (in_room and self.on_a_path) or policy.is_cheap_gram(self.design, self.gram.size, in_room):
             return by_gram
         if self.active is not None and self.descending is None:
             self.slowness = policy.first_slowness(self._unexplained(self.active), self.problem.n_samples)
@@ -215,11 +216,8 @@ class LeastSquares(Subproblem):
         return held
 
     def residuals(self, solutions: Solutions) -> Floats:
-        """Scaled as the dual point is, so that a block outside counts only if it violates more than those inside."""
-        residuals = self.known_residuals
-        if residuals is None or len(residuals) != len(solutions.coefs):
-            residuals = self._residuals_at(solutions.coefs)
-        return residuals if self.scaling == 1 else self.scaling * residuals
+        known, coefs = self.known_residuals, solutions.coefs
+        return known if known is not None and len(known) == len(coefs) else self._residuals_at(coefs)
 
     def _residuals_at(self, coefs: Floats) -> Floats:
         count, columns, tasks = coefs.shape

@@ -81,7 +81,8 @@ class WorkingSet:
         subproblem, screening, last = self.subproblem, self.screening, self.screening.lam
         if screening.by_gram_rows:  # a check is then nearly free, and only admitting blocks costs
             return lams[: policy.LONGEST_BATCH]
-        ratio = policy.step_ratio(support, subproblem.problem.n_samples, subproblem.by_active_set)
+        n, blocks = subproblem.problem.n_samples, len(screening.outside)
+        ratio = policy.step_ratio(support, n, blocks, subproblem.by_active_set)
         if lams[0] < ratio * last:
             steps = math.ceil(math.log(lams[0] / last) / math.log(ratio))
             return np.array([last * (lams[0] / last) ** (1 / steps)])

@@ -114,14 +114,15 @@ class Screening:
         """How many of the solutions, from the first on, no block outside violates; and the worst violators."""
         residuals, found = self.subproblem.residuals(solutions), NO_BLOCKS
         passed = unsettled = len(lams)
+        lam, lams = lams[-1], lams * solutions.slack
         # A scan guides the next round too. But if this may be the last, the bound alone may be cheaper.
         unscreened = self.unscreened(lams, residuals) if last and self.passes > 1 and not self.copy else None
         if unscreened is None or len(unscreened) * self.design.take_cost >= policy.WORTH_PICKING * len(
             self.scores.newer
         ):
-            self._scan(lams[-1], residuals[-1])
+            self._scan(lam, residuals[-1])
             floor = lams[-1] * (policy.QUANTISED_SLACK if self.copy else ROUNDING)
-            found = highest(*self.predicted_above(floor, lams[-1]), quota)
+            found = highest(*self.predicted_above(floor, lam), quota)
             passed -= len(found) > 0
             if len(found) or not self.copy:  # only a quantised scan can leave its own λ in doubt
                 unsettled -= 1
