@@ -111,10 +111,12 @@ ACTIVE_SET_STEP_RATIOS = 0.5, 0.7  # it pays for each false entry; as the suppor
 SHORT_X = 150  # rows, under which a round costs more than its arithmetic
 SHORT_X_STRIDE = 1.6  # times as far, in log λ, that each round then goes
 ROUGH_TOL = 1e-2  # for the steps towards a far λ, and while many blocks are still coming in
+ROUGHEST_TOL = 0.05  # and while not even all the violators fit
+NEARLY_WHOLE = 0.7  # of the blocks: descent then takes all, since each later admission would restart it
 FALL = 0.7  # the share of a rough solution's objective that the final one is expected to keep
 LONGEST_BATCH, BATCH_ENTRIES = 32, 4_000_000  # λs checked together; their residuals take at most 32 MB
 BATCH_SPAN = 0.7  # the least ratio of a batch's last λ to its first, beyond which predictions fail
-BATCH_FACTOR = 3.0  # times √(check ÷ solve): a long batch shares a check, but loses more to a violator
+BATCH_FACTOR = 4.5  # times √(check ÷ solve): a long batch shares a check, but loses more to a violator
 FEW, FEW_ACTIVE_SET, FEWEST = 2.0, 0.55, 10  # blocks that may always come in: so many √p, or that many
 NEARLY_ALL, FAST_GROWTH = 0.9, 4  # if this share of a working set is non-zero, so many times more may come in
 NEAR = 0.97  # a block predicted to score this share of λ is likely to enter
@@ -133,7 +135,7 @@ SAMPLE_DAMPING = 0.7  # of a step on that sample, whose Gram matrix is only an e
 
 def step_ratio(support: int, n: int, p: int, active_set: bool) -> float:
     """Near the rank, columns replace one another, and need shorter steps, unless few are left to come in."""
-    if not active_set and support > MOSTLY_IN * p:
+    if not active_set and not 0 < support < MOSTLY_IN * p:
         return STEP_RATIO**2
     if active_set:
         first, last = ACTIVE_SET_STEP_RATIOS
@@ -195,7 +197,7 @@ ROOM, SPARE_ROOM = 2, 200  # a lasso's working set rarely passes so many columns
 RIDGE_ROOM = 512  # with more columns, descent is likely to win at a single λ of an elastic net
 CHEAP_GRAM = 10 * ROUND_COST  # descent could save too little of this to repay compiling it
 SMALL_GRAM = 250  # columns, whose matrix fits the second-level cache
-PACE = 0.6  # times √(condition number): sweeps that divide the gap by e
+PACE = 0.5  # times √(condition number): sweeps that divide the gap by e
 FIRST_ERROR, PREDICTED_ERROR = 0.03, 1e-4  # the gap at which a solve starts, and one along a path
 FULLEST, FULLEST_RIDGE = 0.95, 0.3  # the most of the rank that a support is taken to fill
 ENTERING = 0.5  # the share of a working set's zeros that are likely to move
@@ -282,10 +284,9 @@ def gram_sweep_cost(size: int, tasks: int) -> float:
 
 def is_cheap_gram(design: Design, known: int, for_active_set: bool) -> bool:
     """Whether the rest of a Gram matrix costs too little to think about."""
-    limit = CHEAP_GRAM if for_active_set else ROUND_COST
-    return design.gram_cost() * (1 - (known / design.shape[1]) ** 2) < limit and (
-        for_active_set or design.shape[1] < SMALL_GRAM
-    )
+    size = design.shape[1]
+    rest = design.gram_cost() * (1 - (known / size) ** 2)
+    return rest < CHEAP_GRAM if for_active_set else rest < CHEAP_GRAM / 2 and size < SMALL_GRAM
 
 
 def gram_pays(

@@ -75,9 +75,10 @@ def add_products(
     """
     n, first = bottom - top, len(rights) - len(lefts) if upper else 0
     panel, spare = stack_panel(STRETCH), stack_panel(1)
-    stretch = n // (n // STRETCH + 1) + 1  # all about as long
+    strided = right.strides[1] > right.itemsize  # each entry then brings a whole cache line with it
+    stretch = n // (n // (STRETCH // (1 + strided)) + 1) + 1  # all about as long
     # The processor fetches contiguous vectors ahead by itself, which suffices while they are in the cache.
-    fetch_ahead = right.strides[1] > right.itemsize or len(rights) * right.shape[1] > CACHED
+    fetch_ahead = strided or len(rights) * right.shape[1] > CACHED
     for block in range(low, high, BLOCK):
         for start in range(top, bottom, stretch):
             length = min(stretch, bottom - start)
@@ -134,7 +135,7 @@ def six_by_panel(values: Floats, picks: Ints | range, start: int, panel: Floats,
         return sums
     # Fetch ahead into the next stretch if all of it fits the cache, and else into a later tile.
     later, further = (
-        (0, start + STRETCH) if len(values) <= min(BLOCK, values.shape[1] // 4) else (2 * TILE, start)
+        (0, start + len(panel)) if len(values) <= min(BLOCK, values.shape[1] // 4) else (2 * TILE, start)
     )
     for i in range(len(panel)):  # eight steps cross a cache line, so each asks for another of eight rows
         prefetch(values[np.uint64(picks[np.uint64(min(later + i % 8, last))])], further + i)

@@ -49,7 +49,8 @@ class WorkingSet:
             on_the_way = batch[0] > lams[0]
             rough = on_the_way or (len(lams) == 1 and policy.more_will_follow(expected, quota))
             tol = subproblem.final_tol
-            solutions = subproblem.solve(batch, max(policy.ROUGH_TOL, tol) if rough else tol, goal=lams[0])
+            loose = policy.ROUGHEST_TOL if expected > quota else policy.ROUGH_TOL
+            solutions = subproblem.solve(batch, max(loose, tol) if rough else tol, goal=lams[0])
             enough = self._target(solutions.objective)
             if len(lams) == 1:  # the objective falls at most in proportion to λ
                 subproblem.final_tol = self._target(policy.FALL * solutions.objective * lams[0] / batch[0])
@@ -104,6 +105,12 @@ class WorkingSet:
         candidates, scores = screening.predicted_above(policy.NEAR * lam, lam)
         violating = len(violators) + int(np.count_nonzero(scores > lam))
         likely = highest(candidates, scores, policy.admissions(violating, self.few, quota) - len(violators))
+        size = len(self.subproblem.blocks) + len(violators) + len(likely)
+        if not (more_lams or self.subproblem.by_active_set) and size > policy.NEARLY_WHOLE * len(
+            screening.outside
+        ):
+            screening.admit(np.concatenate([violators, screening.outside.nonzero()[0]]))
+            return 0
         self._drop(lam, quota)
         screening.admit(np.concatenate([violators, likely]))
         return violating
