@@ -1,5 +1,6 @@
 """Large arrays, and the pages that they lie on."""
 
+import ctypes
 import math
 import mmap
 
@@ -20,7 +21,7 @@ def scratch(rows: int, columns: int) -> Floats:
         return np.empty((rows, columns))
     unit = CACHE_LINE if size < HUGE_PAGE // 2 else HUGE_PAGE
     buffer = np.empty((size // unit + 2) * unit)  # NumPy asks for huge pages from two of them up
-    first = -(buffer.ctypes.data // 8) % unit
+    first = -(ctypes.addressof(ctypes.c_char.from_buffer(buffer)) // 8) % unit
     return buffer[first : first + size].reshape(rows, columns)
 
 

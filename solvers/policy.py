@@ -75,7 +75,9 @@ def _whole_cost(problem: Problem, lam_count: int) -> float:
     design = problem.centred.design
     if problem.fit.least_squares:
         return design.gram_cost()
-    steps, slowdown = 8 + 3 * lam_count, 1 if problem.n_features <= problem.n_samples else 5
+    steps, slowdown = (
+        (8 + 1.5 * lam_count, 1) if problem.n_features <= problem.n_samples else (8 + 3 * lam_count, 4)
+    )
     return slowdown * design.pass_cost * (design.take_cost + 0.7 * steps) * problem.fit.tasks
 
 
@@ -111,7 +113,6 @@ ACTIVE_SET_STEP_RATIOS = 0.5, 0.7  # it pays for each false entry; as the suppor
 SHORT_X = 150  # rows, under which a round costs more than its arithmetic
 SHORT_X_STRIDE = 1.6  # times as far, in log λ, that each round then goes
 ROUGH_TOL = 1e-2  # for the steps towards a far λ, and while many blocks are still coming in
-ROUGHEST_TOL = 0.05  # and while not even all the violators fit
 NEARLY_WHOLE = 0.7  # of the blocks: descent then takes all, since each later admission would restart it
 FALL = 0.7  # the share of a rough solution's objective that the final one is expected to keep
 LONGEST_BATCH, BATCH_ENTRIES = 32, 4_000_000  # λs checked together; their residuals take at most 32 MB
@@ -202,6 +203,8 @@ FIRST_ERROR, PREDICTED_ERROR = 0.03, 1e-4  # the gap at which a solve starts, an
 FULLEST, FULLEST_RIDGE = 0.95, 0.3  # the most of the rank that a support is taken to fill
 ENTERING = 0.5  # the share of a working set's zeros that are likely to move
 CORRELATED = 1.5  # sweeps grow as this power of one over the variance that columns leave one another
+DEEP = 1 / 30  # of λmax
+ROUGH_ROUNDS = 3  # that a Gram matrix serves before most of its columns have been replaced
 UNFINISHED = 1.5  # times the sweeps so far, which a solve that has not ended is expected to take
 PACE_MEMORY = 0.6  # the weight of earlier λs in the expected sweeps
 SWEEPS_AT_A_TIME, WORK_AT_A_TIME = 2000, 1e9  # between two looks at the clock: a tenth of a second
@@ -252,8 +255,14 @@ def active_set_room(problem: Problem, on_a_path: bool) -> int:
     return min(ROOM * problem.n_samples + SPARE_ROOM, problem.n_features, limit)
 
 
+def fills_rank(problem: Problem, lam: float) -> bool:
+    """Whether the support may end near n. Descent then crawls, and handing over to the active set is dear."""
+    wide = problem.n_features > 2 * problem.n_samples and not problem.term.smooth_dual
+    return wide and lam < DEEP * problem.lambda_max()
+
+
 def likely_share(nonzero: float) -> float:
-    return nonzero + ENTERING * (1 - nonzero)
+    return nonzero + ENTERING * min(1 - nonzero, nonzero or 1.0)
 
 
 def usual_sweeps(problem: Problem, support: float, tol: float, on_a_path: bool) -> float:

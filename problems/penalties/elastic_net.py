@@ -135,7 +135,7 @@ class NetTerm(Separable):
     def _after_free(self, count: int) -> NetUnits:
         weights, positive, l1, l2 = self.units
         return NetUnits(
-            np.append(np.zeros(count), weights), np.append(np.zeros(count, bool), positive), l1, l2
+            np.concatenate([np.zeros(count), weights]), np.concatenate([np.zeros(count, bool), positive]), l1, l2
         )
 
     def sets_zeros(self) -> bool:

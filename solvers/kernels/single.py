@@ -8,7 +8,7 @@ from ...problems.designs.dense import DenseColumns, gather
 from ...problems.designs.products import UNSHIFTED
 from ...problems.memory import scratch
 
-SPARE_ENTRIES = 2**21  # the most room that is left for later columns
+SPARE_ENTRIES = 2**23  # the most room that is left for later columns
 
 
 class SingleDesign(DenseDesign):
@@ -26,7 +26,7 @@ class SingleCopy:
         assert isinstance(design, DenseDesign)
         (n, count), known = design.shape, self.size
         if count > len(self.store):
-            room = count + min(count + 256, SPARE_ENTRIES // n)
+            room = count + min(3 * count + 256, SPARE_ENTRIES // n)
             old, self.store = self.store, scratch(room, (n + 1) // 2).view(np.float32).ravel()[: room * n]
             self.store = self.store.reshape(room, n)
             self.store[:known] = old[:known].reshape(known, n)

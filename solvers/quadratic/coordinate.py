@@ -5,7 +5,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from ...problems.arrays import TINY, Floats, Ints
+from ...problems.arrays import TINY, Floats, Ints, unsigned
 from ...problems.jit import kernel, kernel_type
 from ...problems.memory import copy_into
 from ...problems.penalties.group import GroupUnits
@@ -88,6 +88,6 @@ def _dominate_blocks(
 def sweep(descent: Descent, lam: float, order: Ints) -> float:
     """Update the units in `order`; returns the worst violation met on the way."""
     worst = 0.0
-    for u in order:
-        worst = max(worst, descent.update(u, lam))
+    for place in range(len(order)):
+        worst = max(worst, descent.update(unsigned(order[place]), lam))
     return worst

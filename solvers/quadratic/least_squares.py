@@ -60,12 +60,11 @@ class LeastSquares(Subproblem):
 
     def solve(self, lams: Floats, tol: float, goal: float) -> Solutions:
         coefs, gaps, done = np.empty((len(lams), *self.coef.shape)), np.empty(len(lams)), 0
+        self.goal = goal
         while done < len(lams):
-            self.inner, self.known_residuals = self._choose_inner(), None
+            self.inner, self.known_residuals = self._choose_inner(tol), None
             rest = lams[done:], tol, coefs[done:].reshape(len(lams) - done, -1), gaps[done:]
-            done += (
-                self._by_active_set(*rest, goal) if self.inner == "active_set" else self._by_descent(*rest)
-            )
+            done += (self._by_active_set if self.inner == "active_set" else self._by_descent)(*rest)
         if self.problem.convex and not self.provable(lams[-1]):
             gaps[:] = np.nan
         self.last_tol, self.by_active_set = tol, self.by_active_set and self.inner == "active_set"
@@ -86,7 +85,7 @@ class LeastSquares(Subproblem):
         fall = 0.5 * float(coef.dot(self.xty.ravel()) + coef.dot(self._correlations()))
         return self.term.value(self.coef, lam) + max((1 - policy.ROUNDED_LOSS) * null_value - fall, 0.0)
 
-    def _choose_inner(self) -> str:
+    def _choose_inner(self, tol: float) -> str:
         size, forced = len(self.columns), self.route.inner
         if size > self.gram_limit:
             self.gram, self.active = GramCache(self.weights), None  # which frees the old ones
@@ -95,11 +94,15 @@ class LeastSquares(Subproblem):
         if forced or self.route.scan == "gram":
             return forced or by_gram
         in_room = size <= self.room
-        if (in_room and self.on_a_path) or policy.is_cheap_gram(self.design, self.gram.size, in_room):
+        if (
+            in_room and (self.on_a_path or policy.fills_rank(self.problem, self.goal))
+        ) or policy.is_cheap_gram(self.design, self.gram.size, in_room):
             return by_gram
         if self.active is not None and self.descending is None:
             self.slowness = policy.first_slowness(self._unexplained(self.active), self.problem.n_samples)
-        sweeps = self.slowness * self._usual_sweeps(self.final_tol)
+        sweeps = (
+            self.slowness * self._usual_sweeps(tol) * (policy.ROUGH_ROUNDS if tol > self.final_tol else 1)
+        )
         facts = self.gram.size, self._likely_support(), sweeps, self._sweep_cost(), self.lams_ahead
         return by_gram if policy.gram_pays(self.problem, self.design, *facts) else "naive"
 
@@ -134,17 +137,15 @@ class LeastSquares(Subproblem):
         problem = self.problem
         return Gap(self.xty.ravel(), problem.null.value, problem.scale, 0.5 if self.term.smooth_dual else 1.0)
 
-    def _by_active_set(self, lams: Floats, tol: float, coefs: Floats, gaps: Floats, goal: float) -> int:
+    def _by_active_set(self, lams: Floats, tol: float, coefs: Floats, gaps: Floats) -> int:
         assert isinstance(self.term, NetTerm)
         gram, units, size = self._gram_matrix(), self.term.units, len(self.columns)
         if self.active is None or len(self.active.signs) <= size:
             self.active = new_active_set(
                 len(gram), len(gram) if units.l2 else self.problem.n_samples, self.active
             )
-        if (
-            units.l2 and goal < lams[0]
-        ):  # steps on the way take the goal's ridge, so that one factor serves all
-            units = units._replace(l2=units.l2 * float(goal / lams[0]))
+        if units.l2 and self.goal < lams[0]:  # on the way, take the goal's ridge, so that one factor serves
+            units = units._replace(l2=units.l2 * float(self.goal / lams[0]))
         coefs[0], norms, tol = self.coef.ravel(), np.sqrt(self.curvatures), tol * self.provable(lams[-1])
         solve_grid(gram, norms, units, self._gap(), tol, self.active, lams, coefs, gaps, np.empty((3, size)))
         self.coef[:, 0] = coefs[-1]
@@ -166,7 +167,7 @@ class LeastSquares(Subproblem):
 
         def gram_now_pays(spent: int) -> bool:
             self.slowness = max(self.slowness, policy.UNFINISHED * spent / usual)
-            return naive and self._choose_inner() != "naive"
+            return naive and self._choose_inner(tol) != "naive"
 
         aim = policy.ROUNDED_SHARE * tol if rounded else tol
         done, spent = descending.solve(

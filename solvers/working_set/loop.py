@@ -49,8 +49,7 @@ class WorkingSet:
             on_the_way = batch[0] > lams[0]
             rough = on_the_way or (len(lams) == 1 and policy.more_will_follow(expected, quota))
             tol = subproblem.final_tol
-            loose = policy.ROUGHEST_TOL if expected > quota else policy.ROUGH_TOL
-            solutions = subproblem.solve(batch, max(loose, tol) if rough else tol, goal=lams[0])
+            solutions = subproblem.solve(batch, max(policy.ROUGH_TOL, tol) if rough else tol, goal=lams[0])
             enough = self._target(solutions.objective)
             if len(lams) == 1:  # the objective falls at most in proportion to λ
                 subproblem.final_tol = self._target(policy.FALL * solutions.objective * lams[0] / batch[0])
