@@ -134,9 +134,8 @@ class NetTerm(Separable):
 
     def _after_free(self, count: int) -> NetUnits:
         weights, positive, l1, l2 = self.units
-        return NetUnits(
-            np.concatenate([np.zeros(count), weights]), np.concatenate([np.zeros(count, bool), positive]), l1, l2
-        )
+        free, either_sign = np.zeros(count), np.zeros(count, bool)
+        return NetUnits(np.concatenate([free, weights]), np.concatenate([either_sign, positive]), l1, l2)
 
     def sets_zeros(self) -> bool:
         return bool(self.units.l1 > 0)

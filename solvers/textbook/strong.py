@@ -25,6 +25,7 @@ class StrongRule(Run):
             yield from super().rounds()
             return
         outside, ever_active = screening.outside, screening.pinned
+        tol = subproblem.final_tol = self.assured_tol()
         for i, lam in enumerate(self.lams):
             ever_active[subproblem.blocks[subproblem.support()]] = True
             scores = screening.scores.newer
@@ -35,7 +36,7 @@ class StrongRule(Run):
             entering = (eligible & outside).nonzero()[0]
             while True:
                 screening.admit(entering)
-                solution = subproblem.solve(self.lams[i : i + 1], self.tol, lam)
+                solution = subproblem.solve(self.lams[i : i + 1], tol, lam)
                 screening.scan(lam, solution)
                 entering = ((screening.scores.newer > ROUNDING * lam) & outside).nonzero()[0]
                 if not len(entering):

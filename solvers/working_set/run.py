@@ -25,11 +25,7 @@ class Run:
 
     def __init__(self, subproblem: Subproblem, lams: Floats, tol: float, start: Start) -> None:
         problem, scan = subproblem.problem, subproblem.route.scan
-        # Far below λmax the objective may be small, and the gap must then be smaller than `tol`.
-        bounded = subproblem.provable(lams[-1]) and problem.term.sets_zeros()
-        self.tol = assured_target(problem, float(lams[-1]), tol) if bounded or not problem.convex else tol
-        subproblem.final_tol, self.asked = self.tol, tol
-        self.subproblem, self.lams, self.warm = subproblem, lams, start is not None
+        self.subproblem, self.lams, self.tol, self.warm = subproblem, lams, tol, start is not None
         self.screening = (
             None if scan == "none" else (GramScreening if scan == "gram" else Screening)(subproblem)
         )
@@ -45,13 +41,20 @@ class Run:
         if point is not None:
             subproblem.start_from(*point)
 
+    def assured_tol(self) -> float:
+        """Far below λmax the objective may be small, and the gap must then be smaller than `tol`."""
+        problem, lam = self.subproblem.problem, float(self.lams[-1])
+        bounded = self.subproblem.provable(lam) and problem.term.sets_zeros()
+        return assured_target(problem, lam, self.tol) if bounded or not problem.convex else self.tol
+
     def rounds(self) -> Iterator[Stretch | None]:
         """After each round, the answers that it finished, if any."""
         subproblem, screening, lams = self.subproblem, self.screening, self.lams
+        tol = subproblem.final_tol = self.assured_tol()
         if screening is None:
-            yield subproblem.stretch(subproblem.solve(lams, self.tol, lams[0]), len(lams))
+            yield subproblem.stretch(subproblem.solve(lams, tol, lams[0]), len(lams))
             return
-        loop = WorkingSet(subproblem, screening, self.asked)
+        loop = WorkingSet(subproblem, screening, self.tol)
         if isinstance(screening, GramScreening):
             null_correlations = subproblem.problem.centred.null_correlations.ravel()
             loop.violators = screening.next_pass(screening.scores.newer / lams[-1], null_correlations)
@@ -60,7 +63,7 @@ class Run:
                 yield from (None for _ in loop.rounds(lams[-1:]))
                 subproblem.coef[:] = 0.0
         elif self.warm and len(subproblem.blocks):  # the null model's scores say little about a warm start
-            screening.scan(lams[0], subproblem.solve(lams[:1], max(policy.ROUGH_TOL, self.tol), lams[0]))
+            screening.scan(lams[0], subproblem.solve(lams[:1], max(policy.ROUGH_TOL, tol), lams[0]))
             yield None
         yield from loop.rounds(lams)
 

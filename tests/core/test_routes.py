@@ -160,13 +160,40 @@ def test_a_path_lists_the_routes_that_it_took():
     assert solve_path(Problem(made.X, made.y), scan="exact", inner="naive").route == "scan=exact inner=naive"
 
 
-@pytest.mark.parametrize(
-    ("design", "route"), [("independent", "scan=none"), ("equicorrelated", "scan=quantised")]
-)
-def test_a_nearly_square_lasso_drops_its_working_set_unless_the_columns_are_correlated(design, route):
-    drawn = generate(design, n=1500, p=1500, support=700, snr=700)
+@pytest.mark.parametrize(("correlation", "inner"), [(0.0, "naive"), (0.99, "active_set")])
+def test_a_nearly_square_lasso_goes_over_to_descent_unless_the_columns_are_correlated(correlation, inner):
+    drawn = generate("ar1", n=1000, p=1000, support=450, snr=700, correlation=correlation)
     problem = Problem(drawn.X, drawn.y)
+    routes, _ = first_attempt(problem, np.array([0.01 * problem.lambda_max()]))
+    assert routes.pop().endswith(inner)
+
+
+@pytest.mark.parametrize("penalty", [L1(), GroupLasso(np.arange(300) // 4)], ids=["lasso", "groups"])
+@pytest.mark.parametrize("count", [1, 20])
+def test_a_gap_reached_on_rounded_columns_counts_only_if_x_confirms_it(monkeypatch, penalty, count):
+    def coarse(X, columns, means, out):
+        out[:] = (X[:, columns] - (means[columns] if len(means) else 0)).T.astype(np.float16)
+
+    monkeypatch.setattr("gapbench.solvers.kernels.single.gather", coarse)
+    made = generate("ar1", n=N, p=300)
+    problem = Problem(made.X, made.y, penalty=penalty)
+    first_attempt(problem, lambda_grid(problem, 20, 0.05)[-count:], scan="exact", inner="naive")
+
+
+@pytest.mark.parametrize("unit", [1e-60, 1e60])
+def test_columns_beyond_the_range_of_float32_are_not_rounded(unit):
+    made = generate("ar1", n=N, p=300)
+    problem = Problem(unit * made.X, made.y)
+    first_attempt(problem, np.array([0.1 * problem.lambda_max()]), scan="quantised", inner="naive")
+
+
+@pytest.mark.parametrize("tol", [0.3, 0.03, 1e-3])
+@pytest.mark.parametrize("design", ["ar1", "sparse"])
+def test_a_loose_gap_is_the_certificates_own_and_within_both_limits(design, tol):
+    made = generate(design, n=300, p=2000, support=100)
+    problem = Problem(made.X, made.y)
     lam = 0.01 * problem.lambda_max()
-    fit = solve(problem, lam)
-    assert fit.route.startswith(route)
-    assert certify(problem, lam, fit.coef, fit.intercept).gap <= 1e-6
+    fit = solve(problem, lam, tol=tol, inner="naive")
+    certificate = certify(problem, lam, fit.coef, fit.intercept)
+    assert fit.converged and fit.gap == pytest.approx(certificate.gap, abs=1e-9)
+    assert certificate.gap <= min(tol, tol**0.5 * certificate.primal / certificate.scale)
