@@ -61,8 +61,10 @@ def intrinsic[Result](function: Callable[..., Code[Result] | None]) -> Callable[
 
 
 def address_of(
-    context: BaseContext, builder: IRBuilder, kind: types.Array, array: Value, index: Value, vector: ir.Type
+    context: BaseContext, builder: IRBuilder, kind: types.Array, vector: ir.Type, place: Values
 ) -> Value:
+    """Of the vector at a place: an array and an index."""
+    array, index = place
     first = builder.gep(context.make_array(kind)(context, builder, array).data, [index])
     return builder.bitcast(first, vector.as_pointer())
 
@@ -72,7 +74,7 @@ def load(typing: object, row: types.Array, index: types.Type) -> Code[Lanes]:
     """`row[index : index + LANES]`, which must lie within the row's buffer."""
 
     def generate(context: BaseContext, builder: IRBuilder, _: Signature, arguments: Values) -> Value:
-        return builder.load(address_of(context, builder, row, *arguments, _VECTOR), typ=_VECTOR, align=8)
+        return builder.load(address_of(context, builder, row, _VECTOR, arguments), typ=_VECTOR, align=8)
 
     return Code(_lanes(row, types.intp), generate)
 
@@ -80,7 +82,7 @@ def load(typing: object, row: types.Array, index: types.Type) -> Code[Lanes]:
 @intrinsic
 def store(typing: object, row: types.Array, index: types.Type, value: types.Type) -> Code[None]:
     def generate(context: BaseContext, builder: IRBuilder, _: Signature, arguments: Values) -> None:
-        builder.store(arguments[2], address_of(context, builder, row, *arguments[:2], _VECTOR), align=8)
+        builder.store(arguments[2], address_of(context, builder, row, _VECTOR, arguments[:2]), align=8)
 
     return Code(types.none(row, types.intp, _lanes), generate)
 
@@ -96,7 +98,7 @@ def _leading(
     context: BaseContext, builder: IRBuilder, kind: types.Array, row: Value
 ) -> tuple[Value, Value, Value]:
     """The address of a row, the lanes that lie within it, and their values."""
-    address = address_of(context, builder, kind, row, _I32(0), _VECTOR)
+    address = address_of(context, builder, kind, _VECTOR, (row, _I32(0)))
     length = builder.extract_value(context.make_array(kind)(context, builder, row).shape, 0)
     mask = call_llvm(builder, f"get.active.lane.mask.v{LANES}i1.i64", _MASK, length.type(0), length)
     values = call_llvm(builder, f"masked.load.{_SUFFIX}.p0", _VECTOR, address, _I32(8), mask, _VECTOR(None))

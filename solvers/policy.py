@@ -278,7 +278,7 @@ def first_slowness(unexplained: Floats, n: int) -> float:
     if not len(unexplained):
         return 1.0
     independent = 1 - min(len(unexplained) / n, 1) / 2
-    return max(independent / float(unexplained.mean()), 1.0) ** CORRELATED
+    return math.pow(max(independent / float(unexplained.mean()), 1.0), CORRELATED)
 
 
 def sweep_cost(design: Design, rounded: bool) -> float:

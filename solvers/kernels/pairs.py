@@ -29,10 +29,10 @@ register_model(_SumsType)(lambda manager, kind: models.PrimitiveModel(manager, k
 
 
 def _load(
-    context: BaseContext, builder: IRBuilder, kind: types.Array, count: int, row: Value, index: Value
+    context: BaseContext, builder: IRBuilder, kind: types.Array, bits: int, count: int, place: Values
 ) -> Value:
-    vector = ir.VectorType(ir.IntType(kind.dtype.bitwidth), count)
-    return builder.load(address_of(context, builder, kind, row, index, vector), typ=vector, align=1)
+    vector = ir.VectorType(ir.IntType(bits), count)
+    return builder.load(address_of(context, builder, kind, vector, place), typ=vector, align=1)
 
 
 @intrinsic
@@ -48,8 +48,8 @@ def add_pairs(
 
     def generate(context: BaseContext, builder: IRBuilder, _: Signature, values: Values) -> Value:
         wide = ir.VectorType(_I32, 2 * LANES)
-        left = builder.sext(_load(context, builder, codes, 2 * LANES, *values[1:3]), wide)
-        right = builder.sext(_load(context, builder, shorts, 2 * LANES, *values[3:]), wide)
+        left = builder.sext(_load(context, builder, codes, 8, 2 * LANES, values[1:3]), wide)
+        right = builder.sext(_load(context, builder, shorts, 16, 2 * LANES, values[3:]), wide)
         products = builder.mul(left, right)
         even, odd = (
             builder.shuffle_vector(products, products, _VECTOR(list(range(first, 2 * LANES, 2))))
@@ -73,7 +73,7 @@ def add_sums(typing: object, row: types.Array, index: types.Type, sums: types.Ty
     """Add the lanes to `row[index : index + LANES]`, of int32."""
 
     def generate(context: BaseContext, builder: IRBuilder, _: Signature, values: Values) -> None:
-        added = builder.add(_load(context, builder, row, LANES, *values[:2]), values[2])
-        builder.store(added, address_of(context, builder, row, *values[:2], _VECTOR), align=1)
+        added = builder.add(_load(context, builder, row, 32, LANES, values[:2]), values[2])
+        builder.store(added, address_of(context, builder, row, _VECTOR, values[:2]), align=1)
 
     return Code(types.none(row, types.intp, _sums), generate)

@@ -35,7 +35,7 @@ class QuantisedCopy:
 
     def __init__(self, design: DenseDesign, curvatures: Floats) -> None:
         X, (n, p), self.by_column = design.X, design.shape, design.X.flags.f_contiguous
-        kind = X.dtype if X.dtype.kind == "f" else np.float32  # X's own arithmetic is the fastest
+        kind = np.float64 if X.itemsize == 8 else np.float32  # X's own arithmetic is the fastest
         means, norms = np.zeros(p) if design.means is None else design.means, np.sqrt(curvatures)
         # By row, coding again means a whole span, so the range is one that no normal entry of it is likely to pass.
         reach = USUAL_RANGE if self.by_column else math.sqrt(2 * math.log(4 * n * min(p, SPAN)))

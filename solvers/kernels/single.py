@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...problems.arrays import Ints, read_only
+from ...problems.arrays import Array, Ints, read_only
 from ...problems.designs import DenseDesign, Design
 from ...problems.designs.dense import DenseColumns, gather
 from ...problems.designs.products import UNSHIFTED
@@ -19,7 +19,8 @@ class SingleDesign(DenseDesign):
 
 class SingleCopy:
     def __init__(self) -> None:
-        self.size, self.store = 0, np.empty((0, 0), np.float32)
+        self.size = 0
+        self.store: Array = np.empty((0, 0), np.float32)  # a row per column
 
     def of(self, design: Design) -> SingleDesign:
         """Extend the copy to `design`, which begins with the known columns. It is centred before it is rounded."""
