@@ -35,7 +35,7 @@ def spectral_norm_bound(R: Matrix, top: Floats | None = None, suffices: Test = l
     `top` has orthonormal columns. The bound holds whatever they are, but comes far sooner if they span the leading
     right singular vectors, which at a solution are too close together for Lanczos's method to tell apart.
     """
-    if not (size := float(max(R.data.max(), -R.data.min()))):
+    if not (size := float(max(R.data.max(initial=0), -R.data.min(initial=0)))):
         return 0.0
     # The seed is drawn from all of R: the bound can be reproduced, and yet no start is known before R is.
     rng, Rt = np.random.default_rng(R.data.sum().view(np.uint64)), R.T

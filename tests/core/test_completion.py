@@ -35,6 +35,18 @@ def test_the_low_rank_method_alone_is_optimal_singly_from_a_start_and_along_a_pa
         )
 
 
+@pytest.mark.parametrize("share", [0, 0.5])
+def test_an_offset_and_any_mask_pass_the_dense_certificate(share):
+    rng = np.random.default_rng(0)
+    y, offset = np.asfortranarray(np.outer(*rng.normal(size=(2, 100)))), np.ones((100, 100)).cumsum(axis=0)
+    loss = Squared(rng.random(y.shape) < share)
+    problem = Problem(np.eye(100), y + offset, loss, NuclearNorm(), False, offset=offset)
+    fit = solve(problem, 0.1)
+    assert fit.converged and fit.gap == pytest.approx(
+        certify(problem, 0.1, fit.coef).gap, rel=0.02, abs=1e-13
+    )
+
+
 def test_weighted_rows_reach_fistas_optimum():
     Y = incomplete(100, 100)
     loss, weights = Squared(~np.isnan(Y)), np.arange(100) % 4
