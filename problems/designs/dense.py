@@ -174,11 +174,13 @@ def _sums_by_row(
 ) -> None:
     n, own = len(X), slice(X.shape[1] * part // parts, X.shape[1] * (part + 1) // parts)
     references, means, squares, correlations = X[anchor][own], sums[0][own], sums[1][own], sums[2][own]
-    # Four rows at a time, to store each sum less often; rows past the end get no weight.
-    for a in range(0, n, 4):
-        b, c, d = min(a + 1, n - 1), min(a + 2, n - 1), min(a + 3, n - 1)
-        wa, wb, wc, wd = weights[a], weights[b] * (b > a), weights[c] * (c > b), weights[d] * (d > c)
-        ra, rb, rc, rd = residual[a], residual[b] * (b > a), residual[c] * (c > b), residual[d] * (d > c)
+    # Likewise four rows at a time, which also stores each sum less often. Rows past the end get no weight.
+    quarter = (n + 3) // 4
+    for a in range(quarter):
+        b, c, d = min(a + quarter, n - 1), min(a + 2 * quarter, n - 1), min(a + 3 * quarter, n - 1)
+        in_b, in_c, in_d = a + quarter < n, a + 2 * quarter < n, a + 3 * quarter < n
+        wa, wb, wc, wd = weights[a], weights[b] * in_b, weights[c] * in_c, weights[d] * in_d
+        ra, rb, rc, rd = residual[a], residual[b] * in_b, residual[c] * in_c, residual[d] * in_d
         A, B, C, D = X[a][own], X[b][own], X[c][own], X[d][own]
         for j in range(len(means)):
             reference = np.float64(references[j]) * centre

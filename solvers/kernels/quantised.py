@@ -19,7 +19,7 @@ from .pairs import add_pairs, add_sums, no_sums, total_of
 LEVELS, RESIDUAL_LEVELS = 127, 8191
 STRETCH = 2048  # products of two such levels that an int32 can hold
 USUAL_RANGE = 4.5  # standard deviations; a column that goes further is coded again
-SPAN = 2048  # columns of a C-ordered X at a time, whose sums stay in the cache while the rows stream past
+SPAN = 16384  # columns of a C-ordered X at a time, whose sums stay in the cache while the rows stream past
 WIDTH = 2 * LANES  # codes that meet in one instruction
 # Added to a float32, this leaves the nearest integer in the low bits. numba's `rint` would not vectorise.
 ROUNDER = np.float32(1.5 * 2**23)
@@ -31,7 +31,7 @@ type Sizes = NDArray[np.int32]  # the bits of float32s that are not negative, wh
 
 
 class QuantisedCopy:
-    """Codes lie as X does. By row, those of two rows alternate."""
+    """Codes lie as X does. By row, those of row i alternate with those of the row half of X further on."""
 
     def __init__(self, design: DenseDesign, curvatures: Floats) -> None:
         X, (n, p), self.by_column = design.X, design.shape, design.X.flags.f_contiguous
@@ -52,14 +52,20 @@ class QuantisedCopy:
             fits = (largest <= LARGEST) & (inverses > 0) & (norms > 0)
             self.steps: Floats = np.where(fits, 1 / inverses.astype(float), 0.0)
         # A bound on each column's error, in the weighted norm: half a step, and what float32 may lose.
-        self.errors: Floats = np.where(fits, 0.5001 * self.steps + np.abs(means - centres), norms)
+        self.errors: Floats = np.where(
+            fits, 0.5001 * self.steps + np.abs(means - centres.astype(float)), norms
+        )
 
     def rmatvec(self, residual: Floats) -> tuple[Floats, Floats]:
         """A nearby residual, and `Design.rmatvec` of that one, with each column off by at most its error."""
         (tasks, n), out = residual.shape, np.empty((len(residual), len(self.steps)))
         units = np.abs(residual).max(axis=1, keepdims=True) / RESIDUAL_LEVELS + TINY
         levels, shorts = np.rint(residual / units), np.zeros((tasks, _padded(n + 8)), np.int16)
-        shorts[:, :n] = levels
+        if self.by_column:
+            shorts[:, :n] = levels
+        else:
+            half = len(self.codes)
+            shorts[:, : 2 * half : 2], shorts[:, 1 : 2 * (n - half) : 2] = levels[:, :half], levels[:, half:]
         for vector, unit, row in zip(shorts, units.flat, out, strict=True):
             if self.by_column:
                 share(self.codes.size / 2, _by_column, self.codes, vector, self.steps, unit, row)
@@ -150,16 +156,27 @@ def _widen(inverses: Array, largest: Sizes) -> bool:
 def _round_columns(
     columns: Array, centres: Array, inverses: Array, codes: Bytes, largest: Sizes, part: int, parts: int
 ) -> None:
-    """The `inverses` of the steps come in as guesses."""
-    for j in range(len(columns) * part // parts, len(columns) * (part + 1) // parts):
-        column, target, centre = columns[j], codes[j], centres[j]
+    """The `inverses` of the steps come in as guesses. Two columns at a time, since memory serves two streams faster."""
+    first, last = len(columns) * part // parts, len(columns) * (part + 1) // parts - 1
+    half = (last - first) // 2 + 1
+    for j in range(first, first + half):
+        k = min(j + half, last)
+        A, B, codes_a, codes_b, from_a, from_b = (
+            columns[j],
+            columns[k],
+            codes[j],
+            codes[k],
+            centres[j],
+            centres[k],
+        )
         for attempt in range(2):
-            inverse, most = inverses[j], np.int32(0)
-            for i in range(len(column)):
-                target[i], size = _code((column[i] - centre) * inverse)
-                most = max(most, size)
-            largest[j] = most
-            if attempt or not _widen(inverses[j:], largest[j : j + 1]):
+            per_a, per_b, most_a, most_b = inverses[j], inverses[k], np.int32(0), np.int32(0)
+            for i in range(len(A)):
+                codes_a[i], size_a = _code((A[i] - from_a) * per_a)
+                codes_b[i], size_b = _code((B[i] - from_b) * per_b)
+                most_a, most_b = max(most_a, size_a), max(most_b, size_b)
+            largest[j], largest[k], both = most_a, most_b, slice(j, k + 1, max(k - j, 1))
+            if attempt or not _widen(inverses[both], largest[both]):
                 break
 
 
@@ -174,8 +191,8 @@ def _round_rows(
         shifts, factors, most = centres[span], inverses[span], largest[span]
         for attempt in range(2):
             most[:] = 0
-            for i in range(0, len(X), 2):
-                A, B, target = X[i][span], X[min(i + 1, last)][span], codes[i // 2][span]
+            for i in range(len(codes)):
+                A, B, target = X[i][span], X[min(i + len(codes), last)][span], codes[i][span]
                 for j in range(len(shifts)):
                     a, size_a = _code((A[j] - shifts[j]) * factors[j])
                     b, size_b = _code((B[j] - shifts[j]) * factors[j])

@@ -28,7 +28,8 @@ class Descending:
         self.predictor = resized(new_predictor(degree if problem.convex and not textbook else 0), shape, None)
         self.slowness = slowness  # the sweeps that it takes, over the usual number
         self.strictness = 1.0  # the KKT violation that it last needed, over the estimate of that
-        self.single = SingleCopy() if not textbook and policy.allows_rounding(problem) else None
+        self.single = SingleCopy()
+        self.rounding: bool | None = False if textbook else None  # whether it may use that; None until asked
         self.block_bounds = np.empty((0, shape[1]))  # `Descent.curvatures` of the leading columns
         self.model_kind: tuple[bool, bool] | None = None  # whether the present one is naive, and rounded
         self.residuals: Floats | None = None  # of the last solutions, if confirming them gave these
@@ -37,8 +38,7 @@ class Descending:
         self.model_kind, self.predictor = None, resized(self.predictor, squares.coef.shape, kept)
         if kept is not None:
             self.block_bounds = self.block_bounds[kept[kept < len(self.block_bounds)]]
-            if self.single is not None:
-                self.single.keep(kept)
+            self.single.keep(kept)
 
     def usual_sweeps(self, squares: Squares, tol: float) -> float:
         blocks = squares.likely_share() * squares.term.block_count()
@@ -50,7 +50,9 @@ class Descending:
         return policy.sweep_cost(squares.design, self._may_round(squares)) * squares.coef.shape[1]
 
     def _may_round(self, squares: Squares) -> bool:
-        return self.single is not None and squares.final_tol >= policy.ROUNDED_TOL
+        if self.rounding is None:
+            self.rounding = policy.allows_rounding(squares.problem)
+        return self.rounding and squares.final_tol >= policy.ROUNDED_TOL
 
     def solve(
         self,
@@ -100,7 +102,7 @@ class Descending:
         term, coef, tasks = squares.term, squares.coef.ravel(), squares.coef.shape[1]
         diagonal, bounds = squares.curvatures.repeat(tasks), self.block_bounds.ravel()
         if naive:
-            design = self.single.of(squares.design) if rounded and self.single else squares.design
+            design = self.single.of(squares.design) if rounded else squares.design
             residual, weights = squares.problem.null.residual, squares.weights[None]
             model: Model = naive_model(design, np.arange(coef.size), residual, weights)
             if tasks == 1 and not squares.route.textbook and isinstance(term, GroupTerm):
@@ -125,7 +127,7 @@ class Descending:
         if gaps.max() <= tol or out_of_time():
             self.residuals, self.descent.correlations[:] = residuals, correlations[-1]
             return count
-        self.single, held = None, int((gaps <= tol).argmin())
+        self.rounding, held = False, int((gaps <= tol).argmin())
         squares.coef[:] = coefs[held].reshape(size, tasks)
         return held
 

@@ -51,7 +51,7 @@ class LeastSquares(Squares):
         self.last_tol, lam, provable = tol, float(lams[-1]), self.provable(lams[-1])
         if self.problem.convex and not provable:
             gaps[:] = np.nan
-        if self.on_a_path or self.inner == "active_set" or not provable:
+        if self.on_a_path or self.inner == "active_set" or self.route.scan == "none" or not provable:
             return Solutions(coefs, self.intercept[None], gaps)
         slack = self._descending().slack(self, lam) if gaps[-1] <= self.final_tol else 1.0
         return Solutions(coefs, self.intercept[None], gaps, self._descending().objective(self, lam), slack)
