@@ -40,8 +40,18 @@ class SparseColumns(NamedTuple):
         return total
 
     def axpy(self, j: int, scale: float, vector: Floats) -> None:
-        for t in range(np.uint64(self.starts[j]), np.uint64(self.ends[j])):
-            vector[self.rows[t]] += scale * self.values[t]
+        # A column's rows differ, which LLVM cannot know, so four are read before any is written.
+        values, rows, one = self.values, self.rows, np.uint64(1)
+        t, end = np.uint64(self.starts[j]), np.uint64(self.ends[j])
+        while t + np.uint64(3) < end:
+            u = t + one + one
+            a, b, c, d = rows[t], rows[t + one], rows[u], rows[u + one]
+            va, vb = vector[a] + scale * values[t], vector[b] + scale * values[t + one]
+            vc, vd = vector[c] + scale * values[u], vector[d] + scale * values[u + one]
+            vector[a], vector[b], vector[c], vector[d], t = va, vb, vc, vd, u + one + one
+        while t < end:
+            vector[rows[t]] += scale * values[t]
+            t += one
 
     def weighted_axpy(self, j: int, scale: float, weights: Floats, vector: Floats) -> None:
         for t in range(np.uint64(self.starts[j]), np.uint64(self.ends[j])):

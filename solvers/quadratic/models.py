@@ -15,6 +15,7 @@ from ...problems.designs import Columns, Design
 from ...problems.designs.blocks import Block, DenseBlock, block_of
 from ...problems.jit import kernel, kernel_type
 from ...problems.memory import CACHE_LINE, scratch
+from ..kernels.cholesky import dot
 
 EMPTY = np.empty((0, 0))
 
@@ -56,9 +57,12 @@ class Naive(NamedTuple):
             return
         for k in range(len(self.spread)):
             self.block.correlate(self.state[k, : self.n], self.spread[k])
+            products, offset = self.spread[k], self.state[k, -1]
+            for j in range(len(products)):
+                products[j] += self.means[j] * offset
         for q in range(len(out)):
             j, k = self.place(q)
-            out[q] = self.spread[k, j] + self.means[j] * self.state[k, -1]
+            out[q] = self.spread[k, j]
 
     def move(self, q: int, delta: float) -> None:
         j, k = self.place(q)
@@ -76,8 +80,8 @@ class Naive(NamedTuple):
         for q in range(len(deltas)):
             j, k = self.place(q)
             self.spread[k, j] = deltas[q]
-            self.state[k, -1] += deltas[q] * self.means[j]
         for k in range(len(self.spread)):
+            self.state[k, -1] = dot(self.spread[k], self.means, len(self.means))
             eta, weights = self.state[k, : self.n], self.weights[min(k, len(self.weights) - 1)]
             self.block.combine(self.spread[k], eta)
             for i in range(self.coupling.shape[1] if len(self.several) else 0):

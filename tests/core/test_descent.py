@@ -7,7 +7,7 @@ from gapbench.solvers import lambda_grid, solve, solve_path
 from gapbench.solvers.policy import Route
 from gapbench.solvers.quadratic.coordinate import descent_on
 from gapbench.solvers.quadratic.descent_path import descend, method_for
-from gapbench.solvers.quadratic.models import covariance_model, naive_model
+from gapbench.solvers.quadratic.models import covariance_model, move_from_zero, naive_model, read_correlations
 from oracles import data, optimum
 from scipy.special import softmax
 
@@ -42,6 +42,12 @@ def test_a_models_energy_is_the_hessians_quadratic_form(kind):
     for q, delta in enumerate(direction.ravel()):
         model.move(q, delta)
     assert model.energy(direction.ravel()) == pytest.approx(expected)
+
+    one_by_one, correlations = model.state.copy(), np.empty(12)
+    move_from_zero(model, direction.ravel())
+    np.testing.assert_allclose(model.state, one_by_one, atol=1e-12)
+    read_correlations(model, correlations)
+    np.testing.assert_allclose(correlations, [model.correlation(q) for q in range(12)], atol=1e-12)
 
 
 @pytest.mark.parametrize(
