@@ -2,6 +2,7 @@
 
     combine(coef, eta)                      adds X·coef to one task's η; `coef` may be strided
     correlate(residual, out)                Xᵀ·residual for one task; `out` may be strided
+    correlate_two(…, other, other_out)      and of another vector too, unless `other_out` is empty
     squares(weights, out)                   likewise, each column's weighted sum of squares
     spread(j, start, lane)                  writes column j, from row `start` on, into a zeroed lane of a panel
     by_panel(picks, start, panel, out)      row i of `out` becomes column picks[i], from `start` on, times the panel
@@ -43,15 +44,21 @@ class DenseBlock(NamedTuple):
             a, b, c, ka, kb, kc = b, c, d, kb, kc, kd
 
     def correlate(self, residual: Floats, out: Floats) -> None:
+        self.correlate_two(residual, out, residual, out[:0])
+
+    def correlate_two(self, residual: Floats, out: Floats, other: Floats, other_out: Floats) -> None:
         values, last = self.values, len(out) - 1
         for first in range(0, len(out), 4):
             second, third, fourth = min(first + 1, last), min(first + 2, last), min(first + 3, last)
             A, B, C, D = values[first], values[second], values[third], values[fourth]
-            a = b = c = d = 0.0
+            a = b = c = d = e = f = g = h = 0.0
             for i in range(len(residual)):
-                r = residual[i]
+                r, s = residual[i], other[i]
                 a, b, c, d = a + A[i] * r, b + B[i] * r, c + C[i] * r, d + D[i] * r
+                e, f, g, h = e + A[i] * s, f + B[i] * s, g + C[i] * s, h + D[i] * s
             out[first], out[second], out[third], out[fourth] = a, b, c, d
+            if len(other_out):
+                other_out[first], other_out[second], other_out[third], other_out[fourth] = e, f, g, h
 
     def squares(self, weights: Floats, out: Floats) -> None:
         for j in range(len(out)):
@@ -84,6 +91,10 @@ class SparseBlock(NamedTuple):
     def correlate(self, residual: Floats, out: Floats) -> None:
         for j in range(len(out)):
             out[j] = self.columns.dot(j, residual)
+
+    def correlate_two(self, residual: Floats, out: Floats, other: Floats, other_out: Floats) -> None:
+        self.correlate(residual, out)
+        self.correlate(other, other_out)
 
     def squares(self, weights: Floats, out: Floats) -> None:
         for j in range(len(out)):

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...problems import Problem
 from ...problems.arrays import Floats, Ints
-from ...problems.designs import Design
+from ...problems.designs import DenseDesign, Design
 from ...problems.designs.blocks import Block, block_of
 from ...problems.jit import inlined, kernel, kernel_type
 from ...problems.losses.compiled import Formulas, PlainFormulas
@@ -46,6 +46,7 @@ class Point[U: Units](NamedTuple):
     balanced: Floats  # the residual itself, if there is no intercept
     loss: Floats  # its value, which is NaN until it is evaluated, and the size of its infimum
     block: Block
+    one_pass: bool  # whether the balanced residual is correlated along with the residual
     units: U
     means: Floats  # which the design would subtract, if there are any
     coef: Floats
@@ -60,26 +61,26 @@ class Point[U: Units](NamedTuple):
         _predict(self.block, self.intercepts, coef, self.eta)
         self.loss[_VALUE] = self.formulas.evaluate(self.eta, self.residual)
 
-    def differentiate(self, lam: float, proved: bool) -> tuple[float, float, int]:
-        """Compute the gradient, or take the one with which `gap` has just `proved` the point good enough.
+    def differentiate(self, lam: float, proving: bool) -> tuple[float, float, int]:
+        """Compute the gradient, and if `proving`, the correlations that `gap` needs where they come for free.
 
         Returns the worst KKT violation, the sum of the units' norms, and how many coefficients are not idle.
         """
-        if proved:
-            copy_into(self.correlations, self.trial)
-        else:
-            correlate(self.block, self.intercepts, self.residual, self.correlations)
+        others = self.trial if proving and self.one_pass else self.trial[:0]
+        if len(others):
+            self.formulas.balance(self.residual, self.balanced)
+        _correlate_two(self.block, self.intercepts, self.residual, self.correlations, self.balanced, others)
         return _classify(
             self.units, self.intercepts, self.spread, self.coef, self.correlations, lam, self.status
         )
 
     def gap(self, lam: float, smooth_dual: bool) -> tuple[float, float]:
-        """Primal − dual, if nothing but the intercept is free; without one, `differentiate` must come first.
+        """After `differentiate`: primal − dual, if nothing but the intercept is free.
 
         Also returns the multiple of the balanced residual that other columns must keep within λ, for the gap to hold.
         """
         units, correlations = self.units, self.trial if self.intercepts else self.correlations
-        if self.intercepts:
+        if self.intercepts and not self.one_pass:
             self.formulas.balance(self.residual, self.balanced)
             correlate(self.block, self.intercepts, self.balanced, correlations)
         norm, best = highest_score(units, correlations), 0.0
@@ -92,7 +93,8 @@ class Point[U: Units](NamedTuple):
 
     def rough_gap(self, lam: float, smooth_dual: bool) -> float:
         """After `differentiate`: a low estimate of `gap` that reads no rows."""
-        units, correlations, first = self.units, self.correlations, self.intercepts
+        units, first = self.units, self.intercepts
+        correlations = self.trial if self.one_pass else self.correlations
         penalty, norm = total_value(units, self.coef, lam), highest_score(units, correlations)
         aligned = dot(self.coef[first:], correlations[first:], len(self.coef) - first)
         if smooth_dual:
@@ -145,7 +147,9 @@ def point_at(rows: Rows, design: Design, units: Units, coef: Floats, intercept: 
     means = NO_MEANS if design.means is None else design.means
     stored = intercept - means.dot(coef) if len(means) and intercepts else intercept[:intercepts]
     flat, status = np.concatenate([stored, coef.ravel()]), np.empty(units.length(), np.int64)
-    return Point._make((*rows, block_of(design), units, means, flat, *np.empty((2, len(flat))), status))
+    one_pass = intercepts > 0 and isinstance(design, DenseDesign)  # reading X is then most of the cost
+    vectors = flat, np.empty(len(flat)), np.empty(len(flat))
+    return Point._make((*rows, block_of(design), one_pass, units, means, *vectors, status))
 
 
 def centred_answers(point: Point[Units], points: Floats) -> tuple[Floats, Floats]:
@@ -165,15 +169,26 @@ def _predict(block: Block, intercepts: int, coef: Floats, eta: Floats) -> None:
         block.combine(coef[intercepts + k :: len(eta)], eta[k])
 
 
-@kernel
+@inlined
 def correlate(block: Block, intercepts: int, residual: Floats, out: Floats) -> None:
+    _correlate_two(block, intercepts, residual, out, residual, out[:0])
+
+
+@kernel
+def _correlate_two(
+    block: Block, intercepts: int, residual: Floats, out: Floats, other: Floats, other_out: Floats
+) -> None:
+    """In one pass; `other_out` may be empty. The other must sum to zero in each task."""
     for k in range(len(residual)):
-        block.correlate(residual[k], out[intercepts + k :: len(residual)])
+        task = slice(intercepts + k, len(out), len(residual))
+        block.correlate_two(residual[k], out[task], other[k], other_out[task])
     for k in range(intercepts):
         total = 0.0
         for i in range(residual.shape[1]):
             total += residual[k, i]
         out[k] = total
+        if len(other_out):
+            other_out[k] = 0.0
 
 
 @kernel

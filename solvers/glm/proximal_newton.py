@@ -27,8 +27,6 @@ _PROGRESS = np.dtype(
         ("least", np.float64),  # the least one
         ("violation", np.float64),  # the latest one
         ("objective", np.float64),
-        ("expected", np.float64),  # after the next step
-        ("accuracy", np.float64),  # the violation at which the goal should be met
         ("length", np.float64),  # of the last step; NaN once it has been learnt from
         ("rate", np.float64),  # of convergence: the ratio of the last two violations
         ("waste", np.float64),  # steps that a fresh model would have saved
@@ -70,7 +68,7 @@ class Answers(NamedTuple):
 def new_progress() -> Record:
     """A record of where `newton_steps` is, so that it can pause."""
     progress = np.zeros(1, _PROGRESS)[0]
-    progress["opening"] = progress["expected"] = np.inf
+    progress["opening"] = np.inf
     progress["length"] = np.nan
     progress["rate"] = policy.FRESH_RATE
     return progress
@@ -93,16 +91,12 @@ def newton_steps[U: Units](
         if predicted or not point.is_evaluated():
             point.evaluate_at(point.coef)
 
-        # With an intercept, the gap and the gradient take a pass each, so start with the likelier to suffice.
         provable = goal.provable and lam > 0
-        gap_first = provable and point.intercepts > 0 and progress["expected"] <= progress["accuracy"]
-        if gap_first:
-            error, scaling = point.gap(lam, goal.smooth_dual)
-        violation, size, progress["wanted"] = point.differentiate(lam, error <= goal.gap)
+        violation, size, progress["wanted"] = point.differentiate(lam, provable)
         accuracy = goal.gap / size if goal.convex and size > 0 else goal.violation
         if not provable:
             error = point.centred_violation(lam)
-        elif not gap_first and (violation <= accuracy or point.rough_gap(lam, goal.smooth_dual) <= goal.gap):
+        elif violation <= accuracy or point.rough_gap(lam, goal.smooth_dual) <= goal.gap:
             error, scaling = point.gap(lam, goal.smooth_dual)
         reached = error <= (goal.gap if provable else accuracy)
 
@@ -123,7 +117,7 @@ def newton_steps[U: Units](
                 progress["waste"], progress["rate"] = 0.0, policy.FRESH_RATE
             slack = max(policy.INNER_SHARE * violation, policy.FINAL_SHARE * min(accuracy, violation))
             progress["work"] += model.propose(point, lam, slack, costs)
-            progress["length"], progress["expected"] = point.line_search(lam), progress["rate"] * violation
+            progress["length"] = point.line_search(lam)
             progress["steps"] += 1
             if progress["length"] > 0 or verdict == KEPT:
                 continue
@@ -132,7 +126,7 @@ def newton_steps[U: Units](
         residual = point.balanced if reached and provable else point.residual
         _finish(predictor, point.coef, error, scaling, residual, out, progress["done"])
         progress["done"], progress["steps"] = progress["done"] + 1, 0
-        progress["length"], progress["expected"] = np.nan, progress["opening"]
+        progress["length"] = np.nan
         progress["work"] += costs.step
     return False
 
@@ -151,7 +145,7 @@ def _note_progress(progress: Record, violation: float, accuracy: float, reached:
         progress["rate"] = min(violation / (progress["violation"] + TINY), policy.WORST_RATE)
         progress["stalls"] = 0 if violation < progress["least"] else progress["stalls"] + 1
     progress["least"], progress["length"] = min(violation, progress["least"]), np.nan
-    progress["violation"], progress["accuracy"] = violation, accuracy
+    progress["violation"] = violation
     speed = -math.log(max(progress["rate"], policy.FRESH_RATE))
     shortfall = 1 + speed / math.log(policy.FRESH_RATE)  # the share of a step that is lost to a stale model
     if length == 0:
