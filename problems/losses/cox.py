@@ -172,17 +172,17 @@ class CoxFormulas(NamedTuple):
     def dual(self, eta: Floats, residual: Floats, shrink: float) -> float:
         """Shrinking mixes each risk set's softmax p with its events, at a cost of KL(mixture ‖ p) ≤ log(1 + χ²)."""
         _, ends, deaths, terms = self.sets
-        value, slope, cost, event = self.decays[-1], 0.0, 0.0, 0
+        value, slope, cost, event = self.decays[-1], 0.0, 0.0, np.uint64(0)
         totals, spreads = self.by_event[0], self.by_event[1]
         for i in range(eta.shape[1]):
             slope += shrink * residual[0, i] * eta[0, i]
         for block in range(len(ends)):
-            spread, t = 0.0, ends[block] - deaths[block]
-            while t < ends[block]:
-                spread, t = spread + self.weights[t] ** 2 / self.by_row[0, t], t + 1
-            last = event + deaths[block]
+            spread, end, tied = 0.0, np.uint64(ends[block]), np.uint64(deaths[block])
+            t, last = end - tied, event + tied
+            while t < end:
+                spread, t = spread + self.weights[t] ** 2 / self.by_row[0, t], t + _ONE
             while event < last:
-                spreads[event], event = spread / deaths[block] ** 2, event + 1
+                spreads[event], event = spread / deaths[block] ** 2, event + _ONE
         for e in range(len(totals)):
             chi_square = spreads[e] * totals[e] / (terms[MASS, e] ** 2 * (1 - terms[GONE, e])) - 1
             cost += terms[MASS, e] * (

@@ -18,8 +18,8 @@ _LN2_REST = 2.3190468138462996e-17  # what `_LN2` lacks
 _MANTISSA_BITS = 52
 _BIASED = 2.0**_MANTISSA_BITS + 1023  # adding this leaves a whole number's biased exponent in the low bits
 _ROOT_HALF = int(np.float64(math.sqrt(0.5)).view(np.int64))
-_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
-_ATANH_SERIES = tuple(2 / power for power in range(19, 0, -2))
+_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(13))
+_ATANH_SERIES = tuple(2 / power for power in range(1, 20, 2))
 
 
 @intrinsic
@@ -36,14 +36,16 @@ def _multiply_add(typing: object, a: types.Type, b: types.Type, c: types.Type) -
 
 @intrinsic
 def _polynomial(typing: object, coefficients: types.UniTuple, x: types.Type) -> Code[float]:
-    """Horner's rule, unrolled."""
+    """Estrin's scheme, unrolled, from the constant term up. Horner's would make each step wait for the last."""
 
     def generate(context: BaseContext, builder: IRBuilder, _: Signature, values: Values) -> Value:
-        total = builder.extract_value(values[0], 0)
-        for place in range(1, len(coefficients)):
-            product = builder.fmul(total, values[1], flags=["contract"])
-            total = builder.fadd(product, builder.extract_value(values[0], place), flags=["contract"])
-        return total
+        terms, power = [builder.extract_value(values[0], i) for i in range(len(coefficients))], values[1]
+        while len(terms) > 1:
+            for i in range(len(terms) // 2):
+                product = builder.fmul(terms.pop(i + 1), power, flags=["contract"])
+                terms[i] = builder.fadd(product, terms[i], flags=["contract"])
+            power = builder.fmul(power, power)
+        return terms[0]
 
     return Code(x(coefficients, x), generate)
 

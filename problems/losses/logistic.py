@@ -53,10 +53,11 @@ class LogisticFormulas(NamedTuple):
 
     def evaluate(self, eta: Floats, residual: Floats) -> float:
         value = 0.0
+        for i in range(len(self.y)):  # a loop of its own, since the processor overlaps short ones better
+            residual[0, i] = exp(-math.fabs(eta[0, i]))
         for i in range(len(self.y)):
-            sign = 2 * self.y[i] - 1
+            sign, odds = 2 * self.y[i] - 1, residual[0, i]
             margin = sign * eta[0, i]
-            odds = exp(-math.fabs(margin))
             value += self.weights[i] * (log1p(odds) - (0.0 if margin > 0 else margin))
             residual[0, i] = self.weights[i] * sign * (odds if margin > 0 else 1.0) / (1 + odds)
         return value

@@ -21,12 +21,12 @@ from .point import IDLE, MOVING, Point, smooth_slope
 from .policy import NewtonCosts
 from .proximal_newton import DECLINED, KEPT, RENEWED
 
-_STATE = np.dtype([("size", np.int64), ("scale", np.float64), ("ridge", np.float64)])
+_STATE = np.dtype([("size", np.int64), ("solved", np.int64), ("scale", np.float64), ("ridge", np.float64)])
 
 
 @kernel_type
 class HessianModel(NamedTuple):
-    state: Record  # how many coefficients it covers, its scale, and its ridge
+    state: Record  # how many coefficients it covers, and did at the last solve; its scale, and its ridge
     curvature: Curvature
     scratch: GramScratch
     gram: Floats  # with the ridge on its diagonal
@@ -80,18 +80,22 @@ class HessianModel(NamedTuple):
         for place in range(known, size):
             self.gram[place, place] += state["ridge"] * self.weights[place]
             self.norms[place] = math.sqrt(max(self.gram[place, place], 0.0))
-        state["size"] = size
+        state["size"], state["solved"] = size, 0
         return KEPT if known else RENEWED
 
     def propose(self, point: Point[NetUnits], lam: float, accuracy: float, costs: NewtonCosts) -> float:
         """The search starts from the last minimiser, whose support the factor has."""
         size, scale, members = self.state["size"], self.state["scale"], self.members
         minimiser, linear, end_slopes = self.minimiser[:size], self.linear[:size], self.end_slopes[:size]
+        # The last solve left the Hessian's product with its minimiser, which after a full step is the point.
+        known, self.state["solved"] = self.state["solved"] == size, size
         for place in range(size):
+            product = linear[place] - end_slopes[place] if known else 0.0
             self.slopes[place] = smooth_slope(point, lam, members[place])
-            linear[place] = end_slopes[place] = self.slopes[place] / scale
+            end_slopes[place] = self.slopes[place] / scale
+            linear[place] = end_slopes[place] + product
         for place in range(size):
-            row, b = self.gram[place], point.coef[members[place]]
+            row, b = self.gram[place], point.coef[members[place]] - known * minimiser[place]
             for other in range(size if b else 0):
                 linear[other] += b * row[other]
         l1 = lam * point.units.l1 / scale

@@ -115,15 +115,14 @@ class Point[U: Units](NamedTuple):
         fall = dot(downhill, trial, len(coef)) - dot(downhill, coef, len(coef))
         promised, length = min(trial_penalty - penalty - fall, 0.0), 1.0
         ceiling = (self.loss[_VALUE] + penalty) * (1 + 1e-13) + 1e-14 * self.loss[_INFIMUM]  # with rounding
-        while length > SHORTEST_STEP:
+        while True:
             self.evaluate_at(trial)
-            if self.loss[_VALUE] + trial_penalty <= ceiling + ARMIJO * length * promised:
+            if length == 0 or self.loss[_VALUE] + trial_penalty <= ceiling + ARMIJO * length * promised:
                 copy_into(coef, trial)
                 return length
-            _halve_step(coef, trial)
-            trial_penalty, length = total_value(units, trial, lam), length / 2
-        self.evaluate_at(coef)
-        return 0.0
+            factor = 0.5 if length > SHORTEST_STEP else 0.0
+            _shorten_step(coef, factor, trial)
+            trial_penalty, length = total_value(units, trial, lam), factor * length
 
 
 @inlined
@@ -227,6 +226,6 @@ def _classify(
 
 
 @kernel
-def _halve_step(coef: Floats, trial: Floats) -> None:
+def _shorten_step(coef: Floats, factor: float, trial: Floats) -> None:
     for q in range(len(coef)):
-        trial[q] += 0.5 * (coef[q] - trial[q])
+        trial[q] = coef[q] + factor * (trial[q] - coef[q]) if factor else coef[q]
