@@ -69,7 +69,8 @@ class SmoothLoss(Subproblem):
         gaps = out.errors / (problem.scale if problem.convex else kkt_scale(problem))
         if problem.convex and not self.provable(lams[-1]):
             gaps[:] = np.nan
-        return Solutions(coefs, intercepts, gaps)
+        lone = problem.convex and count == self.lams_ahead == 1
+        return Solutions(coefs, intercepts, gaps, float(self.progress["objective"]) if lone and done else 0.0)
 
     def _take_steps(self, point: Point[Units], out: Answers, tol: float) -> int:
         """Returns how many λs were finished in time."""
