@@ -5,8 +5,11 @@ import pytest
 from gapbench.problems import L1, GroupLasso, Problem
 from gapbench.problems.losses import elementary
 from gapbench.solvers import solve
+from gapbench.solvers.glm.smooth_loss import SmoothLoss
+from gapbench.solvers.policy import Route
+from gapbench.solvers.working_set.run import Run
 from numba import njit
-from oracles import LOSSES, data
+from oracles import LOSSES, data, optimum
 
 
 def elementwise(function, points):
@@ -47,3 +50,17 @@ def test_cox_matches_its_definition_however_far_apart_the_predictors(spread):
 def test_a_tolerance_that_rounding_forbids_still_ends_at_the_optimum(penalty, ratio):
     problem = Problem(*data("logistic", 90, 40), LOSSES["logistic"], penalty, intercept=False)
     assert solve(problem, ratio * problem.lambda_max(), tol=0.0, max_seconds=300).gap <= 1e-12
+
+
+@pytest.mark.parametrize("constant", [0.0, 5.0])
+def test_owlqn_takes_few_steps_on_positive_columns_without_an_intercept(constant):
+    """Their common mean is one steep direction, as is a constant column."""
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.exponential(size=(300, 60)) + 2, np.full(300, constant)])
+    y = X[:, :10] @ np.tile([1, -1], 5) + rng.logistic(size=300) > 0
+    problem = Problem(X, y, LOSSES["logistic"], intercept=False)
+    subproblem = SmoothLoss(problem, Route("none", "owlqn"), 1)
+    lam = problem.lambda_max() / 100
+    (answer,) = Run(subproblem, np.array([lam]), 1e-7, None).stretches()
+    assert problem.objective(lam, answer.coefs[0], 0.0) == pytest.approx(optimum(problem, lam), abs=1e-6)
+    assert subproblem.work < 60 * subproblem.costs.step
