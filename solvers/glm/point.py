@@ -49,9 +49,10 @@ class Point[U: Units](NamedTuple):
     one_pass: bool  # whether the balanced residual is correlated along with the residual
     units: U
     means: Floats  # which the design would subtract, if there are any
+    pair: Floats  # the next two, end to end
     coef: Floats
-    trial: Floats
     correlations: Floats
+    trial: Floats
     status: Ints
 
     def is_evaluated(self) -> bool:
@@ -62,14 +63,15 @@ class Point[U: Units](NamedTuple):
         self.loss[_VALUE] = self.formulas.evaluate(self.eta, self.residual)
 
     def differentiate(self, lam: float, proving: bool) -> tuple[float, float, int]:
-        """Compute the gradient, and if `proving`, the correlations that `gap` needs where they come for free.
-
-        Returns the worst KKT violation, the sum of the units' norms, and how many coefficients are not idle.
-        """
+        """Compute the gradient and `classify`. If `proving`, also what `gap` needs, where that comes for free."""
         others = self.trial if proving and self.one_pass else self.trial[:0]
         if len(others):
             self.formulas.balance(self.residual, self.balanced)
         _correlate_two(self.block, self.intercepts, self.residual, self.correlations, self.balanced, others)
+        return self.classify(lam)
+
+    def classify(self, lam: float) -> tuple[float, float, int]:
+        """Returns the worst KKT violation, the sum of the units' norms, and how many coefficients are not idle."""
         return _classify(
             self.units, self.intercepts, self.spread, self.coef, self.correlations, lam, self.status
         )
@@ -145,9 +147,10 @@ def point_at(rows: Rows, design: Design, units: Units, coef: Floats, intercept: 
     _, intercepts, *_ = rows
     means = NO_MEANS if design.means is None else design.means
     stored = intercept - means.dot(coef) if len(means) and intercepts else intercept[:intercepts]
-    flat, status = np.concatenate([stored, coef.ravel()]), np.empty(units.length(), np.int64)
+    count, status = len(stored) + coef.size, np.empty(units.length(), np.int64)
+    pair = np.concatenate([stored, coef.ravel(), np.zeros(count)])
     one_pass = intercepts > 0 and isinstance(design, DenseDesign)  # reading X is then most of the cost
-    vectors = flat, np.empty(len(flat)), np.empty(len(flat))
+    vectors = pair, pair[:count], pair[count:], np.empty(count)
     return Point._make((*rows, block_of(design), one_pass, units, means, *vectors, status))
 
 

@@ -54,6 +54,7 @@ class Goal(NamedTuple):
     convex: bool
     provable: bool  # whether the rescaled residual is a feasible dual point
     smooth_dual: bool
+    leaps: bool  # whether the first step at a λ may use the gradient that the predictor foretells
 
 
 class Answers(NamedTuple):
@@ -87,16 +88,21 @@ def newton_steps[U: Units](
     """Go on until every λ is done, the work reaches `pause`, or the model declines. Says whether it did that."""
     while progress["done"] < len(out.lams) and progress["work"] < pause:
         lam, error, scaling = out.lams[progress["done"]], np.inf, 1.0
-        predicted = progress["steps"] == 0 and _predict(predictor, lam, point.units, point.coef)
-        if predicted or not point.is_evaluated():
-            point.evaluate_at(point.coef)
+        foretold = point.pair[: predictor.points.shape[1]]
+        predicted = progress["steps"] == 0 and _predict(predictor, lam, point.units, foretold)
+        leaping, provable = predicted and goal.leaps, goal.provable and lam > 0
+        if leaping:
+            point.loss[0] = np.inf  # so that the line search takes the whole step
+            violation, size, progress["wanted"] = point.classify(lam)
+        else:
+            if predicted or not point.is_evaluated():
+                point.evaluate_at(point.coef)
+            violation, size, progress["wanted"] = point.differentiate(lam, provable)
 
-        provable = goal.provable and lam > 0
-        violation, size, progress["wanted"] = point.differentiate(lam, provable)
         accuracy = goal.gap / size if goal.convex and size > 0 else goal.violation
-        if not provable:
+        if not (leaping or provable):
             error = point.centred_violation(lam)
-        elif violation <= accuracy or point.rough_gap(lam, goal.smooth_dual) <= goal.gap:
+        elif not leaping and (violation <= accuracy or point.rough_gap(lam, goal.smooth_dual) <= goal.gap):
             error, scaling = point.gap(lam, goal.smooth_dual)
         reached = error <= (goal.gap if provable else accuracy)
 
@@ -119,12 +125,15 @@ def newton_steps[U: Units](
             progress["work"] += model.propose(point, lam, slack, costs)
             progress["length"] = point.line_search(lam)
             progress["steps"] += 1
+            if leaping:  # a foretold gradient says nothing about the model
+                progress["length"] = np.nan
+                continue
             if progress["length"] > 0 or verdict == KEPT:
                 continue
 
         error, scaling = (error, scaling) if reached else (np.nan, 1.0)
         residual = point.balanced if reached and provable else point.residual
-        _finish(predictor, point.coef, error, scaling, residual, out, progress["done"])
+        _finish(predictor, point.pair, error, scaling, residual, out, progress["done"])
         progress["done"], progress["steps"] = progress["done"] + 1, 0
         progress["length"] = np.nan
         progress["work"] += costs.step
@@ -159,10 +168,10 @@ def _note_progress(progress: Record, violation: float, accuracy: float, reached:
 
 @kernel
 def _finish(
-    predictor: Predictor, coef: Floats, error: float, scaling: float, residual: Floats, out: Answers, row: int
+    predictor: Predictor, pair: Floats, error: float, scaling: float, residual: Floats, out: Answers, row: int
 ) -> None:
-    predictor.record(out.lams[row], coef)
-    copy_into(out.points[row], coef)
+    predictor.record(out.lams[row], pair)  # each takes as much of the pair as it has room for
+    copy_into(out.points[row], pair)
     out.errors[row] = error
     for k in range(len(residual) if len(out.residuals) else 0):
         target, source = out.residuals[row, k], residual[k]

@@ -37,6 +37,9 @@ class SmoothLoss(Subproblem):
         self.point: Point[Units] | None = None  # until the present columns are first solved on
         self.hessian: HessianModel | None = None
         self.predictor = new_predictor(2 if problem.convex and not route.textbook else 0)
+        # Extrapolated with the same weights, solutions and their gradients give a point and nearly its gradient,
+        # even across a kink. That needs the gradient's past, which a column new to a working set has not.
+        self.foretells_gradient = route.scan == "none"
         self.progress, self.pace = new_progress(), policy.FIRST_PACE
 
     def _changed(self, kept: Ints | None) -> None:
@@ -44,7 +47,8 @@ class SmoothLoss(Subproblem):
         if kept is not None:
             kept = np.append(0, kept + 1) if first else kept
             self._forget_hessian()
-        self.predictor = resized(self.predictor, (len(self.columns) + first, self.coef.shape[1]), kept)
+        count = (len(self.columns) + first) * (1 + self.foretells_gradient)
+        self.predictor = resized(self.predictor, (count, self.coef.shape[1]), kept)
 
     def _forget_hessian(self) -> None:
         if self.hessian is not None:
@@ -76,11 +80,11 @@ class SmoothLoss(Subproblem):
         """Returns how many λs were finished in time."""
         problem, progress, done, declined = self.problem, self.progress, 0, False
         tols = tol * problem.scale, tol * kkt_scale(problem)
-        goal = Goal(*tols, problem.convex, self.provable(1.0), self.term.smooth_dual)
         steps, progress["done"] = compiled_newton_steps if self.compiled else newton_steps, 0
         while True:
             model, costs, work_budget = self._choose_model(point, tol, self.lams_ahead - done, declined)
-            progress["work"] = 0.0
+            progress["work"], leaps = 0.0, self.foretells_gradient and model is self.hessian
+            goal = Goal(*tols, problem.convex, self.provable(1.0), self.term.smooth_dual, leaps)
             suited = cast(Model[Units], model)  # the compiled models are chosen only for an elastic net
             declined = steps(point, suited, costs, self.predictor, goal, out, progress, work_budget)
             work, finished = float(progress["work"]), int(progress["done"]) - done
