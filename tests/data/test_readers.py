@@ -1,5 +1,6 @@
 import bz2
 import gzip
+import io
 import lzma
 import subprocess
 import sys
@@ -172,6 +173,19 @@ def test_matlab_and_matrix_market(form, tmp_path):
     assert_is_the_sample(load(tmp_path / "a.mat"))
     assert_is_the_sample(load(tmp_path / "a.mtx"))
     assert_is_the_sample(load(tmp_path / "joined.mtx", target=5))
+
+
+@pytest.mark.parametrize("end", [b"\r", b"\r\n"])
+@pytest.mark.parametrize("name", ["a.svm", "a.txt", "a.svm.gz", "a.mtx", "a.mtx.gz"])
+def test_libsvm_and_matrix_market_take_any_line_end(name, end, tmp_path):
+    clean, is_matrix = io.BytesIO(), ".mtx" in name
+    if is_matrix:
+        scipy.io.mmwrite(clean, sparse.coo_array(np.column_stack([X, Y])), comment="é")
+    else:
+        datasets.dump_svmlight_file(X, Y, clean, comment="a note")
+    text = clean.getvalue().replace(b"\n", end)
+    (tmp_path / name).write_bytes(gzip.compress(text) if name.endswith(".gz") else text)
+    assert_is_the_sample(load(tmp_path / name, target=5) if is_matrix else load(tmp_path / name))
 
 
 def test_npz_groups_names_and_faults(tmp_path):

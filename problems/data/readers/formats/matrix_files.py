@@ -11,7 +11,7 @@ from ....arrays import Matrix
 from ...checks import require_memory
 from ..content import DESCRIPTIONS, DESIGN_NAMES, RESPONSE_NAMES, Arrays
 from ..request import Request
-from .text import opened
+from .text import opened_with_line_feeds
 
 LIBSVM_START = re.compile(r"\s*[-+.\deE]+\s+(qid|\d+):[-+.\deE]+(\s+\d+:|\s*$|\s*#)")
 SCIPY_SPARSE_KEYS = {"format", "shape", "data"}
@@ -28,7 +28,7 @@ def read_libsvm(path: Path, request: Request) -> Arrays:
     from sklearn.datasets import load_svmlight_file
 
     require_memory(2 * path.stat().st_size, "the file")
-    with opened(path) as file:
+    with opened_with_line_feeds(path) as file:
         try:
             X, y = load_svmlight_file(file, zero_based=True)
         except ValueError as error:
@@ -88,6 +88,8 @@ def read_matrix_market(path: Path, request: Request) -> Arrays:
 def _matrix_market(path: Path) -> Matrix:
     from scipy.io import mminfo, mmread
 
-    _, _, entries, storage, _, _ = mminfo(path)
+    with opened_with_line_feeds(path) as file:
+        _, _, entries, storage, _, _ = mminfo(file)
     require_memory(entries * (8 if storage == "array" else 28), f"a matrix of {entries:,} entries")
-    return mmread(path, spmatrix=False)
+    with opened_with_line_feeds(path) as file:
+        return mmread(file, spmatrix=False)

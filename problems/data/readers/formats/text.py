@@ -2,8 +2,10 @@
 
 import bz2
 import gzip
+import io
 import lzma
-from collections.abc import Callable
+from collections.abc import Buffer, Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,6 +22,29 @@ SAMPLE_CHARACTERS = 100_000
 def opened(path: Path, mode: str = "rb", encoding: str | None = None) -> IO[Any]:
     opener: Callable[..., IO[Any]] = OPENERS.get(path.suffix.lower(), open)
     return opener(path, mode, encoding=encoding)
+
+
+class _TextAsBytes(io.RawIOBase):
+    """Latin-1 has a character for each byte, so only the line ends change on the way through."""
+
+    def __init__(self, text: IO[str]) -> None:
+        self.text = text
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Buffer) -> int:
+        target = memoryview(buffer)
+        data = self.text.read(len(target)).encode("latin-1")
+        target[: len(data)] = data
+        return len(data)
+
+
+@contextmanager
+def opened_with_line_feeds(path: Path) -> Iterator[IO[bytes]]:
+    """For the parsers that take bytes, to which a bare carriage return does not end a line."""
+    with opened(path, "rt", "latin-1") as text:
+        yield io.BufferedReader(_TextAsBytes(text))
 
 
 def encoding_of(path: Path) -> str:
