@@ -118,7 +118,7 @@ def sparse_path(problem: SparseCompletion, lams: Floats, tol: float, start: obje
         for answer in method.steps(lam, tol):
             if answer.rank == limit < min(answer.shape):
                 cause = f"at λ = {lam:.3g} the rank reached {limit}, the limit for this shape, so choose a larger λ"
-            if cause or out_of_time():
+            if cause or method.is_late():
                 break
         certificate = method.passed or certify(problem, lam, answer)
         if not (method.passed or certificate.primal <= problem.scale):  # the steps need not descend
@@ -126,7 +126,7 @@ def sparse_path(problem: SparseCompletion, lams: Floats, tol: float, start: obje
         coefs[i:].fill(answer)
         gaps[i], seconds[i:] = certificate.gap, time.perf_counter() - began
         converged[i] = certificate.gap <= target_gap(tol, certificate.primal, problem.scale, 0.0)
-        if cause or out_of_time():
+        if cause or method.is_late():
             break
     path = Path(lams, coefs, np.zeros((count, zero.shape[1])), gaps, seconds, bool(converged.all()))
     path.cause = cause

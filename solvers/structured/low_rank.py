@@ -16,6 +16,8 @@ import numpy as np
 from ...problems import Certificate, LowRank, SparseCompletion, certify
 from ...problems.arrays import TINY, Floats
 from ...problems.simd import LANES
+from ..compile_clock import COMPILE_CLOCK
+from ..deadline import out_of_time
 from ..stopping import target_gap
 from .observed import Observed, Sums
 
@@ -28,6 +30,7 @@ DEPENDENT = 1e-2  # the share of a column left by those before it, below which C
 EASY_LENGTH, EASY_STEPS = 0.7, 10
 MARGIN = 1.4  # by which continuation stays above the spare vectors' singular values, which are underestimates
 FALL = 0.3, 0.85  # the range of its threshold, as shares of the residual's norm
+CLOSING_STEPS = 10  # about the time of a certificate
 SETTLING = 2  # steps in which a new subspace finds that norm; after them the threshold never rises
 
 
@@ -76,10 +79,15 @@ class LowRankMethod:
         self._resize(self.basis.shape[1])
         self.ceiling = math.inf  # on continuation's threshold
         self.passed: Certificate | None = None  # the answer's certificate, once it is good enough
+        self.step_seconds = 0.0
 
     @property
     def answer(self) -> LowRank:
         return LowRank(self.x.left, self.x.right)
+
+    def is_late(self) -> bool:
+        """Whether the time that is left would only do for a certificate."""
+        return out_of_time(CLOSING_STEPS * self.step_seconds)
 
     def steps(self, lam: float, tol: float) -> Iterator[LowRank]:
         """Ends once the certificate passes."""
@@ -87,7 +95,9 @@ class LowRankMethod:
         for count in range(MAX_STEPS):
             following = (1 + math.sqrt(1 + 4 * momentum**2)) / 2
             ahead, former = self.x.beyond(former, (momentum - 1) / following), self.x
+            began = COMPILE_CLOCK.now()
             threshold, size, sums, agrees = self._step(ahead, lam)
+            self.step_seconds = COMPILE_CLOCK.now() - began
             if count >= SETTLING:
                 self.ceiling = threshold
             is_easy = count < EASY_STEPS and self.length >= EASY_LENGTH * self.longest

@@ -1,6 +1,7 @@
 """Completion from a sparse matrix, against dense decompositions and CVXPY."""
 
 import tracemalloc
+from types import SimpleNamespace
 
 import cvxpy as cp
 import numpy as np
@@ -9,7 +10,9 @@ from gapbench.harness import race
 from gapbench.problems import LowRank, Problem, certify, spectral_norm
 from gapbench.problems.spectral_norm import spectral_norm_bound
 from gapbench.solvers import ConvergenceWarning, Unsupported, cross_validate, lambda_grid, solve, solve_path
+from gapbench.solvers.compile_clock import COMPILE_CLOCK
 from gapbench.solvers.structured import completion
+from gapbench.solvers.structured.low_rank import LowRankMethod
 from scipy import sparse
 
 
@@ -131,6 +134,25 @@ def test_running_out_of_time_or_rank_warns_and_is_no_worse_than_zero(monkeypatch
     with pytest.warns(ConvergenceWarning, match="the rank reached 8"):
         path = solve_path(problem, lams)
     assert not path.converged and path.gaps[1] <= 1e-6 and path.gaps[-1] == np.inf
+
+
+def test_a_solve_leaves_time_for_its_closing_certificate(monkeypatch):
+    clock = SimpleNamespace(seconds=0)
+
+    def taking(seconds, function):
+        def timed(*arguments):
+            clock.seconds += seconds
+            return function(*arguments)
+
+        return timed
+
+    monkeypatch.setattr(type(COMPILE_CLOCK), "now", lambda _: clock.seconds)
+    monkeypatch.setattr(LowRankMethod, "_step", taking(1, LowRankMethod._step))
+    monkeypatch.setattr(completion, "certify", taking(9, certify))
+    problem = Problem.completion(observed(70, 50))
+    with pytest.warns(ConvergenceWarning):
+        solve(problem, 0.01 * problem.lambda_max(), tol=1e-12, max_seconds=30)
+    assert clock.seconds == 30
 
 
 def entries(values, rows=(0, 1), columns=(1, 2), shape=(3, 3)):
