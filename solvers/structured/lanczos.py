@@ -9,7 +9,7 @@ from ...problems.designs import SparseDesign
 from ...problems.designs.sparse_columns import SparseColumns
 from ...problems.jit import kernel
 from ..deadline import out_of_time
-from .standard_form import StandardForm
+from .standard_form import StandardForm, lengths
 
 
 class SparseGram:
@@ -17,10 +17,10 @@ class SparseGram:
 
     def __init__(self, form: StandardForm) -> None:
         # With columns of equal length side by side, the processor foresees where each short loop ends.
-        lengths = np.diff(form.X.indptr)
-        order = lengths.clip(max=255).astype(np.uint8).argsort(kind="stable")
+        counts = np.diff(form.X.indptr)
+        order = counts.clip(max=255).astype(np.uint8).argsort(kind="stable")
         X = form.X[:, order]
-        X.data *= form.columns[order, 0].repeat(lengths[order])
+        X.data *= form.columns[order, 0].repeat(counts[order])
         self.form, self.columns = form, SparseDesign.of(X).columns
 
     def times(self, vector: Floats) -> Floats:
@@ -51,14 +51,14 @@ class Lanczos:
         for _ in range(most_steps):
             image = gram.times(vector)
             square = float(np.vdot(vector, image))
-            if vectors and (residual**2 * square / (2 * lam) <= target(objective) or out_of_time()):
+            if vectors and (residual**2 * (square / (2 * lam)) <= target(objective) or out_of_time()):
                 break
             vectors.append(vector.ravel())
             diagonal.append(square)
             following = image - square * vector - couplings[-1] * former
-            pivot = square + lam - couplings[-1] ** 2 / pivot
-            couplings.append(float(np.linalg.norm(following)))
-            objective += lam * residual**2 / (2 * pivot)  # the dual's, which rises to the optimum
+            pivot = square + lam - couplings[-1] * (couplings[-1] / pivot)
+            couplings.append(lengths(following.T).item())
+            objective += lam / (2 * pivot) * residual**2  # the dual's, which rises to the optimum
             residual *= couplings[-1] / pivot
             vector, former = following / (couplings[-1] + TINY), vector
         self.vectors, self.bands = np.array(vectors).T, np.array([couplings[:-1], diagonal, couplings[1:]])

@@ -1,5 +1,6 @@
 """Ridge regression: the choice of a method, and the direct one, which factors the Gram matrix of X's smaller side."""
 
+import math
 from collections.abc import Callable, Generator, Iterator
 from functools import partial
 
@@ -101,10 +102,11 @@ def _unrefined(
     if form.problem.fit.tasks > 1 or len(form.free):
         return None
     z = inverse(form.right)
-    residuals = form.right - gram @ z - lams * z
+    unit = math.sqrt(form.problem.scale)
+    residuals = (form.right - gram @ z - lams * z) / unit
     squares = np.einsum("ij,ij->j", residuals, gram @ residuals if form.is_wide else residuals)
     x, objectives = form.rmatvec(z) if form.is_wide else z, form.objectives(lams, form.right[:, 0] @ z)
-    return form.checked(lams, x, np.sqrt(np.abs(squares)), objectives, tol)
+    return form.checked(lams, x, unit * np.sqrt(np.abs(squares)), objectives, tol)
 
 
 def _refined(
@@ -126,7 +128,7 @@ def _refined(
         descent = form.rmatvec(residual)
         descent -= lam * x
         objectives = (_squares(residual, tasks) + lams * _squares(x, tasks)) / 2
-        gaps = _squares(descent, tasks) / (2 * lams * problem.scale)
+        gaps = _squares(form.in_gap_units(lam, descent), tasks)
         former, worst = worst, float((gaps - form.targets(tol, objectives)).max())
         if not 0 < worst < former / 2:
             break

@@ -5,6 +5,7 @@ Scaling the rows and columns by their weights, and projecting out the intercept 
     min ½‖b − Ax‖² + ½λ‖x‖²,    so that    x = (AᵀA + λI)⁻¹Aᵀb = Aᵀ(AAᵀ + λI)⁻¹b.
 """
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -109,8 +110,12 @@ class StandardForm:
         """From the `products` of Galerkin solutions z with `right`: the dual's if A is wide, and else the primal's."""
         return lams * products / 2 if self.is_wide else self.problem.null.value - products / 2
 
+    def in_gap_units(self, lams: Floats, gradients: Floats) -> Floats:
+        """Scaled so that their squares sum to the gap. As they come, they may be too large or small to square."""
+        return gradients / (np.sqrt(2 * lams) * math.sqrt(self.problem.scale))
+
     def gaps(self, lams: Floats, gradient_norms: Floats) -> Floats:
-        return (gradient_norms / np.sqrt(2 * lams * self.problem.scale)) ** 2
+        return self.in_gap_units(lams, gradient_norms) ** 2
 
     def checked(
         self, lams: Floats, x: Floats, norms: Floats, objectives: Floats, tol: float
@@ -121,7 +126,7 @@ class StandardForm:
         λ, whose gradient is computed afresh and added to the others.
         """
         last = x[:, -1:]
-        rounding = np.linalg.norm(self.rmatvec(self.b - self.matvec(last)) - lams[-1] * last)
+        rounding = lengths((self.rmatvec(self.b - self.matvec(last)) - lams[-1] * last).T)
         gaps = self.gaps(lams, np.append(norms[:-1], 0.0) + rounding)
         is_final = (gaps <= self.targets(tol, objectives)).all() or out_of_time()
         return self.stretch(x, gaps, objectives) if is_final else None
@@ -132,6 +137,13 @@ class StandardForm:
         proved = None if len(self.free) else gaps
         coefs = coefs.reshape(len(gaps), *problem.coef_shape)
         return Stretch(coefs, intercepts, proved, route="ridge", objectives=objectives)
+
+
+def lengths(rows: Floats) -> Floats:
+    """Their norms, by BLAS, since NumPy's would take fourth powers of the data and so could overflow."""
+    from scipy.linalg.blas import dnrm2
+
+    return np.array([dnrm2(row) for row in rows])
 
 
 def _shifted(X: Matrix, shifts: Floats) -> Matrix:

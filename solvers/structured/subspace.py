@@ -15,7 +15,7 @@ from ...problems.arrays import TINY, Floats
 from ...problems.jit import kernel
 from ..deadline import out_of_time
 from ..interface import Stretch
-from .standard_form import StandardForm
+from .standard_form import StandardForm, lengths
 
 type Singles = NDArray[np.float32]
 
@@ -151,7 +151,7 @@ def solved(form: StandardForm, lams: Floats, tol: float) -> Stretch | None:
     growth = math.sqrt(squares.sum()) if form.is_wide else 1.0  # at most, from a residual to the gradient
     while True:
         residuals, objectives = space.residuals(), space.objectives()
-        norms = growth * np.sqrt(np.vecdot(residuals, residuals))
+        norms = growth * lengths(residuals)
         excess = form.gaps(lams, norms) / (AIM * form.targets(tol, objectives))
         if not (unsolved := np.flatnonzero(~(excess <= 1))).size or (space.size and out_of_time()):
             return form.checked(lams, space.solutions(), norms, objectives, tol)

@@ -57,3 +57,18 @@ def test_the_diagonal_is_enough_for_a_well_conditioned_problem(layout, shape, mo
 def test_double_precision_takes_over_where_single_loses_the_spectrum(shape):
     left, _, right = np.linalg.svd(np.random.default_rng(0).normal(size=shape), full_matrices=False)
     assert_is_scikit_learns(left * np.geomspace(1, 1e-6, 60) @ right, [1e-12], tol=1e-6)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("size", [1e-100, 1e100])
+@pytest.mark.parametrize(
+    ("shape", "density", "count"), [((300, 2000), 0.02, 1), ((90, 30), 1, 1), ((30, 90), 1, 3)]
+)
+def test_no_method_depends_on_the_units_of_the_data(shape, density, count, size):
+    X = sparse.random_array(shape, density=density, rng=0)
+    X, y, lams = X.toarray() if density == 1 else X, np.cos(np.arange(shape[0])), 0.1 ** np.arange(count)
+    usual, scaled = (
+        solve_path(Problem(unit * X, unit * y, penalty=ElasticNet(0)), unit**2 * lams) for unit in (1, size)
+    )
+    assert scaled.route == usual.route
+    np.testing.assert_allclose(scaled.coefs, usual.coefs, atol=1e-9)
