@@ -27,7 +27,7 @@ ROUTES = """
 import numpy as np
 from scipy import sparse
 from gapbench.problems import *
-from gapbench.solvers import lambda_grid, solve_path
+from gapbench.solvers import lambda_grid, solve, solve_path
 rng = np.random.default_rng(0)
 X = rng.normal(size=(37, 101)) * (rng.random((37, 101)) < 0.6)
 y = X[:, :5].sum(axis=1) + rng.normal(size=37)
@@ -121,6 +121,14 @@ X = rng.normal(size=(300, 4000))
 with event.install_recorder("numba:compile") as compiled:
     for stored in X, np.asfortranarray(X), sparse.csc_array(X * (X > 2)), X[:, :20], X.T[:, :150], np.float32(X):
         check(Problem(stored, stored[:, :5].sum(axis=1) + rng.normal(size=stored.shape[0])))
+    for stored in X, np.asfortranarray(X), sparse.csc_array(X * (X > 2)):
+        solve(Problem(stored, X[:, 0], penalty=ElasticNet(0)), 0.1)
+        problem = Problem(stored, X[:, 0], sample_weight=rng.random(300))
+        solve(problem, 0.5 * problem.lambda_max(), "cyclic")
+        for tol in 1e-4, 1e-9:
+            solve(problem, 0.5 * problem.lambda_max(), tol=tol, inner="naive")
+    ratings = Problem.completion(sparse.csr_array(X * (X > 2)))
+    solve(ratings, 0.9 * ratings.lambda_max())
 print(sorted({{each.data["dispatcher"].py_func.__name__ for _, each in compiled.buffer}}))
 """
     assert output(python(script, None)) == "[]"
