@@ -21,7 +21,7 @@ from .policy import NewtonCosts
 from .proximal_newton import KEPT, RENEWED
 
 MEMORY = policy.OWLQN_MEMORY
-_STATE = np.dtype([("age", np.int64), ("pairs", np.int64)])
+_STATE = np.dtype([("age", np.int64), ("pairs", np.int64), ("diagonal", np.int64)])
 
 
 @kernel_type
@@ -39,7 +39,7 @@ class OwlQN(NamedTuple):
     steps: Floats  # the last few
     changes: Floats  # of the gradient along each
     products: Floats  # scratch, by pair
-    state: Record  # how many steps it has taken, and how many pairs it has stored
+    state: Record  # how many steps it has taken and pairs it has stored; whether it has given up the means
 
     def prepare(self, point: Point[NetUnits], lam: float, regret: float, costs: NewtonCosts) -> int:
         state, means, inverses = self.state, self.means, self.inverses
@@ -55,7 +55,7 @@ class OwlQN(NamedTuple):
                 self.totals[k] = total
                 for q in range(k, len(means), tasks):
                     square = inverses[q] if q >= point.intercepts else total
-                    means[q] *= (q >= point.intercepts) / total
+                    means[q] *= (q >= point.intercepts and not state["diagonal"]) / total
                     square = max(square - total * means[q] ** 2, policy.FLATTEST * square)
                     square += lam * point.units.l2 * point.units.weights[q]
                     inverses[q] = 1 / square if square > 0 else 0.0
@@ -79,19 +79,18 @@ class OwlQN(NamedTuple):
             entering = math.copysign(max(units.pull(q, slopes[q]) - rate, 0.0), slopes[q])
             gradient[q] = slopes[q] - math.copysign(rate, coef[q]) if coef[q] else entering
             free[q] = (coef[q] != 0) | (entering * self.inverses[q] != 0) | (q < point.intercepts)
-        coupled = not self.centred
         while True:
+            coupled = not (self.centred or state["diagonal"])
             _two_loops(self, state["pairs"], coupled)
-            _stop_at_orthant(self, point, lam)
-            if (
-                coupled
-            ):  # stopping at zero has moved the mean of η, along which the loss is by far the steepest
+            # Stopping at zero moves the mean of η, along which the loss is by far the steepest.
+            while _stop_at_orthant(self, point, lam) and coupled:
                 _offset_mean(self, point.trial, self.spare, direction)
-                _stop_at_orthant(self, point, lam)
             if dot(direction, gradient, len(coef)) > 0 or not (state["pairs"] or coupled):
                 break
-            # Stopping has spoilt the direction. Drop the memory, and then the means: a diagonal cannot fail.
-            state["pairs"], coupled = 0, coupled and state["pairs"] > 0
+            # Stopping has spoilt the direction. Drop the memory, and next the means: a diagonal cannot fail.
+            if state["pairs"] == 0:
+                state["diagonal"], state["age"] = 1, 0
+            state["pairs"] = 0
         for k in range(point.intercepts):
             for q in range(k, len(coef), point.intercepts):
                 point.trial[k] -= self.means[q] * direction[q]
@@ -110,14 +109,16 @@ class OwlQN(NamedTuple):
 
 
 @kernel
-def _stop_at_orthant(model: OwlQN, point: Point[NetUnits], lam: float) -> None:
-    """Cut short the direction of each coefficient that would change sign. Leaves what was cut in `spare`."""
-    units, coef, direction = point.units, point.coef, model.direction
+def _stop_at_orthant(model: OwlQN, point: Point[NetUnits], lam: float) -> int:
+    """Stop at zero the coefficients that would change sign, and count them. Leaves what was cut in `spare`."""
+    units, coef, direction, count = point.units, point.coef, model.direction, 0
     for q in range(len(coef)):
         end = coef[q] + direction[q]
         stops = (lam * units.l1 * units.weights[q] > 0) | units.positive[q]
-        point.trial[q] = 0.0 if stops & (end * (coef[q] if coef[q] else model.gradient[q]) < 0) else end
+        crosses = stops & (end * (coef[q] if coef[q] else model.gradient[q]) < 0)
+        point.trial[q], count = 0.0 if crosses else end, count + crosses
         direction[q], model.spare[q] = point.trial[q] - coef[q], point.trial[q] - end
+    return count
 
 
 @kernel

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from gapbench.problems import L1, GroupLasso, Problem
+from gapbench.problems import L1, GroupLasso, Problem, certify
 from gapbench.problems.losses import elementary
-from gapbench.solvers import solve
+from gapbench.solvers import lambda_grid, solve, solve_path
 from gapbench.solvers.glm.smooth_loss import SmoothLoss
 from gapbench.solvers.policy import Route
 from gapbench.solvers.working_set.run import Run
@@ -64,3 +64,12 @@ def test_owlqn_takes_few_steps_on_positive_columns_without_an_intercept(constant
     (answer,) = Run(subproblem, np.array([lam]), 1e-7, None).stretches()
     assert problem.objective(lam, answer.coefs[0], 0.0) == pytest.approx(optimum(problem, lam), abs=1e-6)
     assert subproblem.work < 60 * subproblem.costs.step
+
+
+@pytest.mark.parametrize("loss", ["logistic", "multinomial"])
+def test_owlqn_does_not_jam_at_zero_on_columns_with_large_means(loss):
+    X, y = data(loss, 300, 120)
+    weights = np.linspace(0.1, 1, 120)
+    problem = Problem(np.abs(X) + 3, y, LOSSES[loss], L1(weights), intercept=False)
+    path = solve_path(problem, lambda_grid(problem, 30, 0.003), scan="none", inner="owlqn")
+    assert max(certify(problem, *answer).gap for answer in zip(*path[:3], strict=True)) <= 1e-6
