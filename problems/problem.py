@@ -1,6 +1,7 @@
 """A design, a response, a loss and a penalty."""
 
 import copy
+import math
 from functools import cached_property
 from typing import NamedTuple, overload
 
@@ -73,13 +74,27 @@ class Problem:
         p = self.n_features
         self.coef_shape = (p, self.fit.tasks) if self.fit.matrix_valued else (p,)
         self.convex = self.term.convex
-        if self.fit.tasks > 1 and is_identity(self.stored):  # a completion may never need it centred
-            self.null  # noqa: B018 (it checks the size of y)
-        else:
-            self.centred  # noqa: B018 (its pass over X is also the search for NaN)
+        self.null  # noqa: B018 (it checks the size of y)
+        is_completion = self.fit.tasks > 1 and is_identity(self.stored)  # which may never need centring
+        curvatures = np.ones(1) if is_completion else self.centred.curvatures  # that pass also finds NaN
+        if not self.term.takes_any_units:
+            self._check_units(math.sqrt(curvatures.max()))
         if self.term.left_out is not None:  # which that pass does not read
             for column in np.flatnonzero(~np.isfinite(self.stored.sum(axis=0, dtype=float)))[:1]:
                 raise ValueError(why_unusable(self.stored, int(column)))
+
+    def _check_units(self, column: float) -> None:
+        """A correlation is about the size of a column times that of the residual, and a coefficient their ratio."""
+        residual = float(np.abs(self.null.residual).sum())
+        if (
+            column
+            and residual
+            and not all(TINY < size * size < HUGE for size in (column * residual, residual / column))
+        ):
+            raise ValueError(
+                f"columns of size {column:.0e} and residuals of size {residual:.0e} give numbers that the "
+                f"{self.penalty.name} penalty cannot square in float64; rescale X or y"
+            )
 
     def _adopt(self, fit: DataFit) -> None:
         self.fit = with_offset(fit, self.offset)

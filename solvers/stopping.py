@@ -1,6 +1,7 @@
 """When an answer is good enough."""
 
 import math
+from typing import NamedTuple
 
 from ..problems import Certificate, Problem
 from ..problems.jit import inlined
@@ -34,3 +35,19 @@ def assured_target(problem: Problem, lam: float, tol: float) -> float:
         # The optimal objective is concave in λ, and is the null model's from λmax on.
         share = lam / top if (top := problem.lambda_max()) > lam else 1.0
     return target_gap(tol, share * problem.scale, problem.scale, problem.fit.infimum)
+
+
+class Target(NamedTuple):
+    """The gap at which a solver may stop, which is larger the more it knows of its answer's objective."""
+
+    problem: Problem
+    tol: float  # the caller's
+    assured: float  # enough whatever the objective is
+
+    def at(self, objective: float) -> float:
+        """`objective` is zero if it is not known."""
+        if not objective:
+            return self.assured
+        return max(
+            target_gap(self.tol, objective, self.problem.scale, self.problem.fit.infimum), self.assured
+        )

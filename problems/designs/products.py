@@ -39,7 +39,8 @@ def products(
         sums = np.zeros((parts, count, count if upper else len(lefts)))
         cuts = [n * part // parts for part in range(parts + 1)]
         side_by_side(lambda i: add_products(*operands, upper, sums[i], cuts[i], cuts[i + 1], 0, count), parts)
-        out[:count, : sums.shape[2]] += sums.sum(axis=0)
+        first = count - len(lefts) if upper else 0  # the earlier columns may not have been set
+        out[:count, first : sums.shape[2]] += sums[:, :, first:].sum(axis=0)
     else:
         cuts = [count * part // parts for part in range(parts + 1)]
         side_by_side(lambda i: add_products(*operands, upper, out, 0, n, cuts[i], cuts[i + 1]), parts)

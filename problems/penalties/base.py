@@ -14,6 +14,7 @@ class Term(ABC):
     convex = True
     has_prox = True
     smooth_dual = False  # whether the conjugate is finite beyond the ball of `dual_norm`
+    takes_any_units = False  # if not, it may square a correlation or a coefficient
     decomposes = False  # whether it is a norm whose value and dual norm are too dear to compute twice
     null_space: Floats | None = None  # unpenalised directions that are not coordinates, a column each
     left_out: Mask | None = None  # columns whose coefficients must be zero at every λ, if there are any

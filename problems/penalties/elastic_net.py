@@ -99,7 +99,8 @@ class NetUnits(NamedTuple):
     def conjugate(self, u: int, correlations: Floats, scale: float, lam: float) -> float:
         rate = lam * self.weights[u]
         excess = max(scale * self.pull(u, correlations[u]) - rate * self.l1, 0.0)
-        return excess * excess / (2 * rate * self.l2) if rate * self.l2 > 0 else 0.0
+        # The excess is not squared by itself, since in extreme units that would leave the range of float64.
+        return 0.5 * (excess / math.sqrt(rate * self.l2)) ** 2 if rate * self.l2 > 0 else 0.0
 
     def radial(self, u: int, norm: float, lam: float) -> tuple[float, float]:
         rate = lam * self.weights[u]
@@ -112,7 +113,7 @@ class NetUnits(NamedTuple):
 
 class NetTerm(Separable):
     units: NetUnits
-    radial = True
+    radial, takes_any_units = True, True
 
     def __init__(self, units: NetUnits, tasks: int, left_out: Mask | None = None) -> None:
         self.units, self.tasks, self.smooth_dual, self.left_out = units, tasks, units.l2 > 0, left_out

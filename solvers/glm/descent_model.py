@@ -8,13 +8,13 @@ from ...problems.designs import Design
 from ...problems.penalties import Separable
 from ...problems.penalties.elastic_net import NetTerm
 from ...problems.penalties.separable import Units
+from .. import policy
+from ..policy import NewtonCosts
 from ..quadratic import active_set
 from ..quadratic.coordinate import descent_on
 from ..quadratic.descent_path import descend, method_for
 from ..quadratic.models import Model, coordinates, covariance_model, diagonal_of, naive_model
-from . import policy
 from .point import IDLE, MOVING, Point
-from .policy import NewtonCosts
 from .proximal_newton import KEPT, RENEWED
 
 

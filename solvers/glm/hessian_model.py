@@ -15,10 +15,10 @@ from ...problems.jit import kernel_type
 from ...problems.losses.hessian import Curvature, GramScratch, extend_gram, gram_scratch
 from ...problems.memory import copy_into, square_scratch
 from ...problems.penalties.elastic_net import NetUnits
+from .. import policy
+from ..policy import NewtonCosts
 from ..quadratic.active_set import ActiveSet, Quadratic, minimise, new_active_set
-from . import policy
 from .point import IDLE, MOVING, Point, smooth_slope
-from .policy import NewtonCosts
 from .proximal_newton import DECLINED, KEPT, RENEWED
 
 _STATE = np.dtype([("size", np.int64), ("solved", np.int64), ("scale", np.float64), ("ridge", np.float64)])

@@ -14,10 +14,10 @@ from ...problems.arrays import TINY, Floats, Record
 from ...problems.jit import inlined, kernel, kernel_type
 from ...problems.losses.hessian import Curvature
 from ...problems.penalties.elastic_net import NetUnits
+from .. import policy
 from ..kernels.cholesky import dot
-from . import policy
+from ..policy import NewtonCosts
 from .point import Point, correlate, smooth_slope
-from .policy import NewtonCosts
 from .proximal_newton import KEPT, RENEWED
 
 MEMORY = policy.OWLQN_MEMORY

@@ -23,8 +23,8 @@ from ...problems.penalties.separable import (
     total_value,
     worst_violation,
 )
+from .. import policy
 from ..kernels.cholesky import dot
-from . import policy
 
 IDLE, NEAR, MOVING = range(3)  # a unit's status: whether a model may, should or must cover it
 ARMIJO = 1e-4

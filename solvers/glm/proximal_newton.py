@@ -9,10 +9,10 @@ from ...problems.arrays import TINY, Floats, Record
 from ...problems.jit import kernel
 from ...problems.memory import copy_into
 from ...problems.penalties.separable import Units, total_value
+from .. import policy
+from ..policy import NewtonCosts
 from ..working_set.predictor import Predictor
-from . import policy
 from .point import Point
-from .policy import NewtonCosts
 
 RENEWED, KEPT, DECLINED = range(3)  # what `Model.prepare` did; it declines if it is over budget
 FALLING = 1 - 1e-11  # an objective below this share of the last has fallen by more than rounding

@@ -9,11 +9,11 @@ from ...problems.arrays import Floats, Ints
 from ...problems.certificate import kkt_scale
 from ...problems.losses.compiled import CompiledFit
 from ...problems.penalties.separable import Units
+from .. import policy
 from ..deadline import out_of_time
 from ..quadratic.least_squares import LeastSquares
 from ..working_set.predictor import new_predictor, resized
 from ..working_set.subproblem import Solutions, Subproblem
-from . import policy
 from .descent_model import DescentModel
 from .hessian_model import HessianModel, new_hessian_model
 from .owlqn import OwlQN, new_owlqn
@@ -36,10 +36,11 @@ class SmoothLoss(Subproblem):
         self.rows = unevaluated(problem, self.compiled.formulas() if self.compiled else None)
         self.point: Point[Units] | None = None  # until the present columns are first solved on
         self.hessian: HessianModel | None = None
-        self.predictor = new_predictor(2 if problem.convex and not route.textbook else 0)
         # Extrapolated with the same weights, solutions and their gradients give a point and nearly its gradient,
         # even across a kink. That needs the gradient's past, which a column new to a working set has not.
         self.foretells_gradient = route.scan == "none"
+        degree = 2 if problem.convex and not route.textbook else 0
+        self.predictor = new_predictor(degree, straightens=not self.foretells_gradient)
         self.progress, self.pace = new_progress(), policy.FIRST_PACE
 
     def _changed(self, kept: Ints | None) -> None:

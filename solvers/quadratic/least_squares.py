@@ -72,7 +72,7 @@ class LeastSquares(Squares):
             return False
         if self.route.scan == "gram" or (in_room and (self.on_a_path or policy.fills_rank(problem, goal))):
             return True
-        if policy.is_cheap_gram(self.design, self.gram.size, in_room):
+        if policy.is_cheap_gram(self.design, self.gram.size, in_room, self.on_a_path):
             return True
         descending, rounds = self._descending(), policy.ROUGH_ROUNDS if tol > self.final_tol else 1
         sweeps = rounds * descending.slowness * descending.usual_sweeps(self, tol)

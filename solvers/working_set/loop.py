@@ -13,21 +13,15 @@ from ...problems.arrays import Floats
 from .. import policy
 from ..deadline import out_of_time
 from ..interface import Stretch
-from ..stopping import target_gap
+from ..stopping import Target
 from .screening import Screening, highest
 from .subproblem import NO_BLOCKS, Solutions, Subproblem
 
 
 class WorkingSet:
-    def __init__(self, subproblem: Subproblem, screening: Screening, asked: float) -> None:
-        """`asked` is the caller's tolerance, and the subproblem's `final_tol` is a gap that is sure to meet it."""
+    def __init__(self, subproblem: Subproblem, screening: Screening, target: Target) -> None:
         problem, blocks = subproblem.problem, len(screening.outside)
-        self.subproblem, self.screening, self.asked, self.assured = (
-            subproblem,
-            screening,
-            asked,
-            subproblem.final_tol,
-        )
+        self.subproblem, self.screening, self.target = subproblem, screening, target
         self.violators = NO_BLOCKS  # found by the last check, and admitted by the next round
         self.few = policy.few_blocks(blocks, problem.n_features, subproblem.by_active_set)  # the least quota
         # A support has at most one block for each entry of the residual, unless there is a ridge.
@@ -50,9 +44,11 @@ class WorkingSet:
             rough = on_the_way or (len(lams) == 1 and policy.more_will_follow(expected, quota))
             tol = subproblem.final_tol
             solutions = subproblem.solve(batch, max(policy.ROUGH_TOL, tol) if rough else tol, goal=lams[0])
-            enough = self._target(solutions.objective)
-            if len(lams) == 1:  # the objective falls at most in proportion to λ
-                subproblem.final_tol = self._target(policy.FALL * solutions.objective * lams[0] / batch[0])
+            enough = self.target.at(solutions.objective)
+            if len(lams) == 1:  # foresee the answer's objective, which falls at most in proportion to λ
+                subproblem.final_tol = self.target.at(
+                    policy.FALL * solutions.objective * (lams[0] / batch[0])
+                )
 
             # Check the KKT conditions outside. A solution short of its target is only scanned, to guide the next round.
             if on_the_way or ((rough or tol > enough) and not solutions.gaps[0] <= enough):
@@ -70,19 +66,14 @@ class WorkingSet:
                 yield from [subproblem.stretch(here, 1)] * len(lams)
                 return
 
-    def _target(self, objective: float) -> float:
-        problem = self.subproblem.problem
-        if not objective:
-            return self.assured
-        return max(target_gap(self.asked, objective, problem.scale, problem.fit.infimum), self.assured)
-
     def _next_batch(self, lams: Floats, support: int) -> Floats:
         """The first few of `lams` or, if they are far below the last scan, one λ on the way to them."""
         subproblem, screening, last = self.subproblem, self.screening, self.screening.lam
         if screening.by_gram_rows:  # a check is then nearly free, and only admitting blocks costs
             return lams[: policy.LONGEST_BATCH]
-        n, blocks = subproblem.problem.n_samples, len(screening.outside)
-        ratio = policy.step_ratio(support, n, blocks, subproblem.by_active_set)
+        ratio = policy.step_ratio(
+            subproblem.problem, support, len(screening.outside), subproblem.by_active_set
+        )
         if lams[0] < ratio * last:
             steps = math.ceil(math.log(lams[0] / last) / math.log(ratio))
             return np.array([last * (lams[0] / last) ** (1 / steps)])

@@ -15,9 +15,8 @@ from .. import policy
 class Predictor(NamedTuple):
     lams: Floats  # of the last three solutions, the latest first; infinite where there is none
     points: Floats  # a flat solution for each
-    degree: (
-        int  # 1 for the lasso, whose path is straight between its kinks; 2 otherwise; 0 to predict nothing
-    )
+    degree: int  # 1 for the lasso, which is straight between its kinks; 2 otherwise; 0 to predict nothing
+    straightens: bool  # whether a change of the support makes it use a line
 
     def record(self, lam: float, coef: Floats) -> None:
         lams, points = self.lams, self.points
@@ -40,7 +39,8 @@ class Predictor(NamedTuple):
         for q in range(len(out)):
             entered += (now[q] != 0) - (first[q] != 0)
         # Newton's form of the parabola through all three, or of the line through two.
-        curve = (lam - last) * (lam - older) / (last - oldest) if self.degree > 1 and not entered else 0.0
+        curved = self.degree > 1 and not (entered and self.straightens)
+        curve = (lam - last) * (lam - older) / (last - oldest) if curved else 0.0
         near, far = (lam - last + curve) / (last - older), curve / (older - oldest)
         for q in range(len(out)):
             out[q] = now[q] + near * (now[q] - before[q]) - far * (before[q] - first[q])
@@ -48,12 +48,12 @@ class Predictor(NamedTuple):
         return True
 
 
-def new_predictor(degree: int) -> Predictor:
-    return Predictor(np.full(3, np.inf), np.empty((3, 0)), degree)
+def new_predictor(degree: int, straightens: bool = True) -> Predictor:
+    return Predictor(np.full(3, np.inf), np.empty((3, 0)), degree, straightens)
 
 
 def resized(predictor: Predictor, shape: tuple[int, ...], kept: Ints | None) -> Predictor:
     """For coefficients of this shape, which gained rows of zeros or, given `kept`, lost the other rows."""
     known, points = predictor.points.reshape(3, -1, shape[1]), np.zeros((3, *shape))
     points[:, : known.shape[1]] = known if kept is None else known[:, kept]
-    return Predictor(predictor.lams, points.reshape(3, -1), predictor.degree)
+    return Predictor(predictor.lams, points.reshape(3, -1), predictor.degree, predictor.straightens)

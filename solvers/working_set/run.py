@@ -11,7 +11,7 @@ from ...problems.designs.threads import threads_for, threads_for_kernels
 from .. import policy
 from ..interface import Iterate, Solver, Start, Stretch, solver
 from ..start import starting_point
-from ..stopping import assured_target
+from ..stopping import Target, assured_target
 from .gram_screening import GramScreening
 from .loop import WorkingSet
 from .screening import Screening
@@ -54,7 +54,7 @@ class Run:
         if screening is None:
             yield subproblem.stretch(subproblem.solve(lams, tol, lams[0]), len(lams))
             return
-        loop = WorkingSet(subproblem, screening, self.tol)
+        loop = WorkingSet(subproblem, screening, Target(subproblem.problem, self.tol, tol))
         if isinstance(screening, GramScreening):
             null_correlations = subproblem.problem.centred.null_correlations.ravel()
             loop.violators = screening.next_pass(screening.scores.newer / lams[-1], null_correlations)

@@ -3,7 +3,7 @@ import sys
 
 import numpy as np
 import pytest
-from gapbench.problems import MCP, ElasticNet, Problem, certify
+from gapbench.problems import MCP, ElasticNet, GroupLasso, Problem, certify
 from gapbench.solvers import solve, solve_path
 from gapbench.solvers.textbook.screening import survivors
 from hypothesis import given, settings
@@ -105,3 +105,22 @@ def test_stationarity_can_be_certified_on_tiny_columns():
     fit = solve(problem, lam)
     assert certify(problem, lam, fit.coef, fit.intercept).gap <= 1e-6
     assert certify(problem, lam, fit.coef, fit.intercept + 0.1).gap > 1e-2
+
+
+@pytest.mark.parametrize("unit", [1e-100, 1e100])
+@pytest.mark.parametrize("l1_ratio", [0.0, 0.5, 1.0])
+def test_the_gap_does_not_depend_on_the_units(unit, l1_ratio):
+    rng = np.random.default_rng(0)
+    X, y, coef = rng.normal(size=(30, 8)), rng.normal(size=30), rng.normal(size=8) / 50
+    plain, scaled = (
+        certify(Problem(size * X, size * y, penalty=ElasticNet(l1_ratio)), 0.1 * size**2, coef, 0.0).gap
+        for size in (1.0, unit)
+    )
+    assert 0.01 < plain == pytest.approx(scaled)
+
+
+@pytest.mark.parametrize(("of_x", "of_y"), [(1e-100, 1e-100), (1e100, 1e100), (1e-100, 1e100)])
+def test_units_that_a_groups_norm_could_not_square_are_refused(of_x, of_y):
+    rng = np.random.default_rng(0)
+    with pytest.raises(ValueError, match="cannot square in float64; rescale"):
+        Problem(of_x * rng.normal(size=(30, 8)), of_y * rng.normal(size=30), penalty=GroupLasso())

@@ -76,9 +76,7 @@ def test_every_scan_serves_groups_tasks_signs_and_concave_penalties(scan, penalt
     ("loss", "intercept"), [("logistic", False), ("multinomial", True), ("efron", False)]
 )
 def test_a_path_has_true_gaps_with_a_hessian_without_or_both(monkeypatch, loss, intercept, penalty, inner):
-    monkeypatch.setattr(
-        "gapbench.solvers.glm.policy.hessian_budget", lambda *_: 1e4
-    )  # enough for the first few columns only
+    monkeypatch.setattr(policy, "hessian_budget", lambda *_: 1e4)  # enough for the first few columns only
     problem = Problem(*data(loss, 90, 40), LOSSES[loss], penalty, intercept)
     routes, _ = first_attempt(problem, lambda_grid(problem, 20, 0.03), scan="exact", inner=inner)
     assert f"scan=exact inner={'owlqn' if inner == 'auto' else inner}" in routes
