@@ -117,7 +117,7 @@ NEARLY_WHOLE = 0.7  # of the blocks: descent then takes all, since each later ad
 FALL = 0.7  # the share of a rough solution's objective that the final one is expected to keep
 LONGEST_BATCH, BATCH_ENTRIES = 32, 4_000_000  # λs checked together; their residuals take at most 32 MB
 BATCH_SPAN = 0.7  # the least ratio of a batch's last λ to its first, beyond which predictions fail
-BATCH_FACTOR = 4.5  # times √(check ÷ solve): a long batch shares a check, but loses more to a violator
+BATCH_FACTOR = 4.0  # times √(check ÷ solve): a long batch shares a check, but loses more to a violator
 FEW, FEW_ACTIVE_SET, FEWEST = 2.0, 0.55, 10  # blocks that may always come in: so many √p, or that many
 NEARLY_ALL, FAST_GROWTH = 0.9, 4  # if this share of a working set is non-zero, so many times more may come in
 NEAR = 0.97  # a block predicted to score this share of λ is likely to enter
@@ -137,7 +137,8 @@ SAMPLE_DAMPING = 0.7  # of a step on that sample, whose Gram matrix is only an e
 def step_ratio(problem: Problem, support: int, blocks: int, active_set: bool) -> float:
     """Near the rank, columns replace one another, and need shorter steps, unless few are left to come in."""
     n = problem.n_samples
-    is_cheap_start = not support and problem.n_features > n  # a round then costs more than its false entries
+    # On a small, wide X another round would cost more than the false entries of a long first step.
+    is_cheap_start = not support and problem.n_features > n and problem.centred.design.pass_cost < ROUND_COST
     if problem.fit.least_squares and not active_set and (is_cheap_start or support > MOSTLY_IN * blocks):
         return STEP_RATIO**2
     if active_set:
@@ -299,7 +300,7 @@ def is_cheap_gram(design: Design, known: int, for_active_set: bool, on_a_path: b
     rest = design.gram_cost() * (1 - (known / size) ** 2)
     if for_active_set:
         return rest < CHEAP_GRAM
-    return design.gram_cost() < CHEAP_GRAM / 2 if on_a_path else rest < CHEAP_GRAM / 2 and size < SMALL_GRAM
+    return design.gram_cost() < CHEAP_GRAM / 2 if on_a_path else rest < CHEAP_GRAM and size < SMALL_GRAM
 
 
 def gram_pays(

@@ -86,7 +86,7 @@ class SparseBlock(NamedTuple):
     def combine(self, coef: Floats, eta: Floats) -> None:
         for j in range(len(coef)):
             if coef[j] != 0:
-                self.columns.axpy(j, coef[j], eta)
+                self.columns.unrolled_axpy(j, coef[j], eta)
 
     def correlate(self, residual: Floats, out: Floats) -> None:
         for j in range(len(out)):

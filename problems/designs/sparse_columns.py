@@ -40,7 +40,11 @@ class SparseColumns(NamedTuple):
         return total
 
     def axpy(self, j: int, scale: float, vector: Floats) -> None:
-        # A column's rows differ, which LLVM cannot know, so four are read before any is written.
+        for t in range(np.uint64(self.starts[j]), np.uint64(self.ends[j])):
+            vector[self.rows[t]] += scale * self.values[t]
+
+    def unrolled_axpy(self, j: int, scale: float, vector: Floats) -> None:
+        """Faster, but slower to compile. A column's rows differ, so four can be read before any is written."""
         values, rows, one = self.values, self.rows, np.uint64(1)
         t, end = np.uint64(self.starts[j]), np.uint64(self.ends[j])
         while t + np.uint64(3) < end:
