@@ -86,11 +86,8 @@ class Problem:
     def _check_units(self, column: float) -> None:
         """A correlation is about the size of a column times that of the residual, and a coefficient their ratio."""
         residual = float(np.abs(self.null.residual).sum())
-        if (
-            column
-            and residual
-            and not all(TINY < size * size < HUGE for size in (column * residual, residual / column))
-        ):
+        sizes = (column * residual, residual / column) if column and residual else ()
+        if not all(TINY < size * size < HUGE for size in sizes):
             raise ValueError(
                 f"columns of size {column:.0e} and residuals of size {residual:.0e} give numbers that the "
                 f"{self.penalty.name} penalty cannot square in float64; rescale X or y"

@@ -206,6 +206,8 @@ FIRST_ERROR, PREDICTED_ERROR = 0.03, 1e-4  # the gap at which a solve starts, an
 FULLEST, FULLEST_RIDGE = 0.95, 0.3  # the most of the rank that a support is taken to fill
 ENTERING = 0.5  # the share of a working set's zeros that are likely to move
 CORRELATED = 1.5  # sweeps grow as this power of one over the variance that columns leave one another
+SPARSE_SLOWNESS = 2.0  # sparse columns share directions that a few pivots do not show
+PREPARING = 5  # sweeps' worth of time, in which descent copies its columns and confirms its gap
 DEEP = 1 / 30  # of λmax
 ROUGH_ROUNDS = 3  # that a Gram matrix serves before most of its columns have been replaced
 UNFINISHED = 1.5  # times the sweeps so far, which a solve that has not ended is expected to take
@@ -276,12 +278,13 @@ def usual_sweeps(problem: Problem, support: float, tol: float, on_a_path: bool) 
     return PACE * (1 + root) / (1 - root) * (2 + depth / (2 if ridge else 1))
 
 
-def first_slowness(unexplained: Floats, n: int) -> float:
+def first_slowness(problem: Problem, unexplained: Floats) -> float:
     """`unexplained` is the share of each active column's variance that the earlier ones do not explain."""
     if not len(unexplained):
         return 1.0
-    independent = 1 - min(len(unexplained) / n, 1) / 2
-    return math.pow(max(independent / float(unexplained.mean()), 1.0), CORRELATED)
+    independent = 1 - min(len(unexplained) / problem.n_samples, 1) / 2
+    slowness = math.pow(max(independent / float(unexplained.mean()), 1.0), CORRELATED)
+    return slowness if isinstance(problem.centred.design, DenseDesign) else SPARSE_SLOWNESS * slowness
 
 
 def sweep_cost(design: Design, rounded: bool) -> float:

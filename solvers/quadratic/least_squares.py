@@ -75,15 +75,15 @@ class LeastSquares(Squares):
         if policy.is_cheap_gram(self.design, self.gram.size, in_room, self.on_a_path):
             return True
         descending, rounds = self._descending(), policy.ROUGH_ROUNDS if tol > self.final_tol else 1
-        sweeps = rounds * descending.slowness * descending.usual_sweeps(self, tol)
+        sweeps = rounds * (
+            descending.slowness * descending.usual_sweeps(self, tol) + policy.PREPARING / self.lams_ahead
+        )
         facts = self.gram.size, self.likely_share(), sweeps, descending.sweep_cost(self, naive=True)
         return policy.gram_pays(problem, self.design, *facts, self.lams_ahead)
 
     def _descending(self) -> Descending:
         if self.descending is None:
-            self.descending = Descending(
-                self, policy.first_slowness(self._unexplained(), self.problem.n_samples)
-            )
+            self.descending = Descending(self, policy.first_slowness(self.problem, self._unexplained()))
         return self.descending
 
     def _unexplained(self) -> Floats:

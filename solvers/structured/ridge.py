@@ -24,10 +24,7 @@ ITERATIVE_PASSES = 300  # over a sparse X, in which an iterative method would ty
 STEPS_PER_PASS = 6  # of Lanczos's, in the time that the factoring takes for each pass that it is reckoned at
 BLAS_SPEEDUP = 320  # of a dense Gram matrix over a sparse one, for each product of two entries
 LANCZOS_ENTRIES = 2 * 10**8  # of its vectors, 1.6 GB
-LANCZOS_STEPS = (
-    50,
-    2000,
-)  # with room for fewer than the first it is not tried; the second nearly always suffice
+FEWEST_STEPS, AMPLE_STEPS = 50, 2000  # with room for fewer it is not tried; so many nearly always suffice
 
 Inverse = Callable[[Floats], Floats]  # of the Gram matrix + λI, with a λ for each column of the argument
 
@@ -40,10 +37,7 @@ def refusal(problem: Problem) -> str | None:
         or term.units.positive.any()
     ):
         return "it is for least squares with ElasticNet(0) and no constraint"
-    if (
-        min(problem.n_samples, problem.n_features) > MAX_ORDER
-        and _lanczos_steps(problem, 1) < LANCZOS_STEPS[1]
-    ):
+    if min(problem.n_samples, problem.n_features) > MAX_ORDER and _lanczos_steps(problem, 1) < AMPLE_STEPS:
         return f"it factors a dense matrix, so X may not have over {MAX_ORDER:,} of both rows and columns"
     return None
 
@@ -73,7 +67,7 @@ def _lanczos_steps(problem: Problem, lam_count: int) -> int:
         gram_passes = min(float(counts @ counts), n * n * len(counts) / BLAS_SPEEDUP) / (X.nnz + 1)
         factor_passes = _factoring_cost(n, lam_count) / problem.centred.design.pass_cost
         steps = min(steps, int(STEPS_PER_PASS * (gram_passes + factor_passes)))
-    return steps if steps >= LANCZOS_STEPS[0] else 0
+    return steps if steps >= FEWEST_STEPS else 0
 
 
 def _by_cholesky(gram: Floats, lam: float) -> Inverse:

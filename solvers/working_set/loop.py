@@ -96,9 +96,8 @@ class WorkingSet:
         violating = len(violators) + int(np.count_nonzero(scores > lam))
         likely = highest(candidates, scores, policy.admissions(violating, self.few, quota) - len(violators))
         size = len(self.subproblem.blocks) + len(violators) + len(likely)
-        if not (more_lams or self.subproblem.by_active_set) and size > policy.NEARLY_WHOLE * len(
-            screening.outside
-        ):
+        is_nearly_whole = size > policy.NEARLY_WHOLE * len(screening.outside)
+        if is_nearly_whole and not (more_lams or self.subproblem.by_active_set):
             screening.admit(np.concatenate([violators, screening.outside.nonzero()[0]]))
             return 0
         self._drop(lam, quota)
