@@ -206,8 +206,7 @@ FIRST_ERROR, PREDICTED_ERROR = 0.03, 1e-4  # the gap at which a solve starts, an
 FULLEST, FULLEST_RIDGE = 0.95, 0.3  # the most of the rank that a support is taken to fill
 ENTERING = 0.5  # the share of a working set's zeros that are likely to move
 CORRELATED = 1.5  # sweeps grow as this power of one over the variance that columns leave one another
-SPARSE_SLOWNESS = 2.0  # sparse columns share directions that a few pivots do not show
-PREPARING = 5  # sweeps' worth of time, in which descent copies its columns and confirms its gap
+PREPARING = 12  # sweeps' worth of time, in which descent copies dense columns and confirms its gap
 DEEP = 1 / 30  # of λmax
 ROUGH_ROUNDS = 3  # that a Gram matrix serves before most of its columns have been replaced
 UNFINISHED = 1.5  # times the sweeps so far, which a solve that has not ended is expected to take
@@ -283,8 +282,7 @@ def first_slowness(problem: Problem, unexplained: Floats) -> float:
     if not len(unexplained):
         return 1.0
     independent = 1 - min(len(unexplained) / problem.n_samples, 1) / 2
-    slowness = math.pow(max(independent / float(unexplained.mean()), 1.0), CORRELATED)
-    return slowness if isinstance(problem.centred.design, DenseDesign) else SPARSE_SLOWNESS * slowness
+    return math.pow(max(independent / float(unexplained.mean()), 1.0), CORRELATED)
 
 
 def sweep_cost(design: Design, rounded: bool) -> float:
@@ -321,7 +319,8 @@ def gram_pays(
         factorings = 1 + lam_count / 10 if ridge else 0.5 if known else 1
         using = factorings * support**3 / 8 + lam_count * support * (4 * size + support**1.5)
     finishing = design.gram_cost() * (1 - (known / size) ** 2)
-    return finishing + using <= sweeps * sweep
+    preparing = PREPARING if isinstance(design, DenseDesign) else 0
+    return finishing + using <= (sweeps + preparing) * sweep
 
 
 # ---- Other losses ----

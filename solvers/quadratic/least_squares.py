@@ -75,9 +75,7 @@ class LeastSquares(Squares):
         if policy.is_cheap_gram(self.design, self.gram.size, in_room, self.on_a_path):
             return True
         descending, rounds = self._descending(), policy.ROUGH_ROUNDS if tol > self.final_tol else 1
-        sweeps = rounds * (
-            descending.slowness * descending.usual_sweeps(self, tol) + policy.PREPARING / self.lams_ahead
-        )
+        sweeps = rounds * descending.slowness * descending.usual_sweeps(self, tol)
         facts = self.gram.size, self.likely_share(), sweeps, descending.sweep_cost(self, naive=True)
         return policy.gram_pays(problem, self.design, *facts, self.lams_ahead)
 
