@@ -26,14 +26,10 @@ def scratch(rows: int, columns: int) -> Floats:
 
 
 def mostly_zeros(shape: tuple[int, ...]) -> Floats:
-    """Zeros. A very large array avoids huge pages, so that only the surroundings of what is written take memory."""
+    """Zeros. A large array avoids huge pages, so that only the surroundings of what is written take memory."""
     size = math.prod(shape)
-    if size < HUGE_PAGE // 2:
-        return np.zeros(shape)
     if size < LARGE:
-        zeros = scratch(1, size).reshape(shape)
-        zeros.fill(0.0)
-        return zeros
+        return np.zeros(shape)
     return np.frombuffer(mmap.mmap(-1, 8 * size, access=mmap.ACCESS_COPY)).reshape(shape)
 
 

@@ -1,4 +1,4 @@
-"""The columns of a working set rounded to float32. Descent is bound by reading them, so it runs twice as fast."""
+"""The columns of a working set rounded to float32. Descent is bound by reading them, and so gains up to 2×."""
 
 import numpy as np
 

@@ -29,9 +29,7 @@ class Solutions(NamedTuple):
     intercepts: Floats  # of the centred problem; or one row for all
     gaps: Floats  # relative, and true of the whole problem if nothing outside violates; NaN if unproved
     objective: float = 0.0  # of a lone solution, above the loss's infimum; zero if it is not known
-    slack: float = (
-        1.0  # its dual point is the residual ÷ this, so a score of up to this times λ is no violation
-    )
+    slack: float = 1.0  # its dual point is the residual ÷ this, so scores up to this times λ do not violate
 
 
 class Subproblem(ABC):
